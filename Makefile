@@ -8,14 +8,16 @@ endif
 DEMO := samples/orders
 PYTHON_LINTERS := ruff==0.17.8 mypy==2.5.0
 QUEUE_CLIENT := pika==1.5.2
-BENCH_PEERS := duckdb==2.0.1 lxml==6.2.1 saxonche==13.1.1
+DUCKDB := duckdb==2.0.1
+BENCH_PEERS := $(DUCKDB) lxml==6.2.1 saxonche==13.1.1
 TARGET := $(abspath $(or $(CARGO_TARGET_DIR),target))
 
 # $(call venv,NAME,PACKAGES): a Python environment of that name, with those packages.
 venv = scripts/setup.sh python && { [ -x $(TARGET)/venv/$(1)/bin/pip ] || python3 -m venv $(TARGET)/venv/$(1); } \
 	&& $(TARGET)/venv/$(1)/bin/pip install --quiet --no-compile $(2)
 
-.PHONY: demo install test browser-test saxon-test conformance integration integration-postgres integration-queue
+.PHONY: demo install test browser-test saxon-test parquet-test conformance integration integration-postgres integration-queue
+.PHONY: integration-odbc
 .PHONY: integration-queue-3 integration-queue-4 build-queue-tests bench bench-smoke spark wheel lint setup setup-test setup-bench
 
 # A debug build: it is quicker to make, and the tests share it.
@@ -44,6 +46,11 @@ saxon-test:
 	jar=$$(ls $(TARGET)/conda/saxon-12/lib/SaxonHE/saxon-he-12*.jar) \
 		&& XMLGATE_SAXON="$$jar" cargo test --locked --test cli -- --ignored saxon
 
+# DuckDB reads the Parquet files that xmlgate writes, and writes those that it reads.
+parquet-test:
+	@$(call venv,bench,$(DUCKDB))
+	DUCKDB_PYTHON=$(TARGET)/venv/bench/bin/python cargo test --locked --test cli -- --ignored parquet::duckdb
+
 # Reads the public schemas, test suites and workload in ../shared.
 conformance:
 	@scripts/setup.sh conformance
@@ -51,11 +58,15 @@ conformance:
 	cargo test --locked --lib --tests -- --ignored conformance
 
 # Runs against real servers, which it starts on loopback and stops again.
-integration: integration-postgres integration-queue
+integration: integration-postgres integration-odbc integration-queue
 
 integration-postgres:
 	@scripts/setup.sh postgres
 	scripts/with-postgres.sh cargo test --locked --test cli -- --ignored database::postgres
+
+integration-odbc:
+	@scripts/setup.sh mariadb
+	scripts/with-mariadb.sh cargo test --locked --test cli -- --ignored database::mariadb
 
 # The tests mostly wait, so the two brokers run side by side. Packages are installed one at a time before that.
 integration-queue:
@@ -88,11 +99,11 @@ spark: setup
 	PATH="$(TARGET)/debug:$(TARGET)/venv/spark/bin:$$PATH" PYTHONPATH=samples/spark PYTHONDONTWRITEBYTECODE=1 \
 	SPARK_LOCAL_IP=127.0.0.1 SPARK_LOCAL_HOSTNAME=127.0.0.1 SPARK_SCALA_VERSION=2.13 python tests/spark/compare.py
 
-# $(call benches,CARGO FLAGS,PROFILE FOLDER): builds xmlgate and benches/library.rs, and times them beside both servers.
+# $(call benches,CARGO FLAGS,PROFILE FOLDER): builds xmlgate and benches/library.rs, and times them beside the servers.
 benches = cargo build --locked $(1) --bin xmlgate --bench library \
 	&& library=$$(cargo build --locked $(1) --bin xmlgate --bench library --quiet --message-format json \
 		| sed -n 's/.*"executable":"\([^"]*library-[^"]*\)".*/\1/p') \
-	&& scripts/with-postgres.sh scripts/rabbitmq.sh with \
+	&& scripts/with-postgres.sh scripts/with-mariadb.sh scripts/rabbitmq.sh with \
 		$(TARGET)/venv/bench/bin/python -B -m benches --binary $(TARGET)/$(2)/xmlgate --library "$$library"
 
 # Prints every figure of docs/speed.md. BENCH takes options: make bench BENCH='--only race --seed 7'
@@ -102,7 +113,7 @@ bench: setup-bench
 
 # Sees that each case still does its work, on tiny inputs and with the debug build.
 bench-smoke: setup-bench
-	@$(call venv,bench,$(QUEUE_CLIENT))
+	@$(call venv,bench,$(QUEUE_CLIENT) $(DUCKDB))
 	@$(call benches,,debug) --smoke
 
 # Leaves the wheel in target/wheels.
@@ -127,4 +138,4 @@ setup-test:
 	@scripts/setup.sh test
 
 setup-bench:
-	@for goal in bench saxon postgres queue; do scripts/setup.sh $$goal || exit; done
+	@for goal in bench saxon postgres mariadb queue; do scripts/setup.sh $$goal || exit; done

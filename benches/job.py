@@ -62,6 +62,16 @@ def holds(pattern: str, text: str, times: int) -> Count:
     return Count(f"{text!r} in {pattern}", times, found)
 
 
+def parquet_rows(file: str, rows: int) -> Count:
+    def found(out: Path) -> int:
+        # Only the cases with Parquet need it.
+        import duckdb
+
+        return len(duckdb.read_parquet(str(out / file)))
+
+    return Count(f"rows of {file}", rows, found)
+
+
 def sqlite_rows(file: str, table: str, rows: int) -> Count:
     def found(out: Path) -> int:
         with closing(sqlite3.connect(out / file)) as database:

@@ -1,4 +1,4 @@
-"""Loads and counts rows in the servers that scripts/with-postgres.sh and scripts/rabbitmq.sh start on loopback."""
+"""Loads and counts rows in the servers that the scripts in scripts/ start on loopback."""
 
 import os
 import subprocess
@@ -34,6 +34,34 @@ class Postgres:
 
     def rows(self, table: str, expected: int) -> Count:
         return Count(f"rows of {table}", expected, lambda _: int(self.sql(f"select count(*) from {table}")))
+
+
+class MariaDb:
+    def __init__(self) -> None:
+        if "TEST_MARIADB_PORT" not in os.environ:
+            raise NotRun("needs the server of scripts/with-mariadb.sh")
+        self.password, self.port = os.environ["TEST_MARIADB_PASSWORD"], os.environ["TEST_MARIADB_PORT"]
+        self.url = f"odbc:Driver=MariaDB;Server=127.0.0.1;Port={self.port};Database=bench;UID=tester;PWD={self.password}"
+
+    def sql(self, statements: str) -> str:
+        login = ["--host=127.0.0.1", f"--port={self.port}", "--user=tester", f"--password={self.password}"]
+        client = ["mariadb", "--no-defaults", *login, "--local-infile", "--skip-column-names"]
+        script = f"create database if not exists bench character set utf8mb4; use bench; {statements}"
+        return subprocess.run(client, input=script, check=True, capture_output=True, text=True).stdout
+
+    def drop(self, table: str) -> None:
+        self.sql(f"drop table if exists `{table}`")
+
+    def load(self, table: Path) -> None:
+        columns = ", ".join(f"`{name}` text" for name in next(rows_of(table)))
+        self.sql(
+            f"create or replace table `{table.stem}` ({columns}) engine = InnoDB;"
+            f"load data local infile '{table}' into table `{table.stem}` character set utf8mb4 "
+            "fields terminated by ',' optionally enclosed by '\"' escaped by '' ignore 1 lines"
+        )
+
+    def rows(self, table: str, expected: int) -> Count:
+        return Count(f"rows of {table}", expected, lambda _: int(self.sql(f"select count(*) from `{table}`")))
 
 
 class Broker:

@@ -2,8 +2,8 @@
 # Installs the system packages that xmlgate needs and this machine lacks. It says what it installs first.
 #
 #   scripts/setup.sh          for building
-#   scripts/setup.sh test     for the tests too; or, in place of test, browser, saxon, saxon-12, postgres, queue,
-#                             queue-4, spark, python, bench or conformance
+#   scripts/setup.sh test     for the tests too; or, in place of test, browser, saxon, saxon-12, postgres, mariadb,
+#                             queue, queue-4, spark, python, bench or conformance
 #
 # Saxon 12 and RabbitMQ 4 come from conda-forge, and go into the folder conda of Cargo's target folder.
 set -eu
@@ -30,6 +30,7 @@ need() {
 has_deb() { dpkg-query -W -f '${Status}' "$1" | grep -q 'ok installed'; }
 has_browser() { has "${CHROMIUM:-chromium}" || has chromium-browser || has google-chrome; }
 has_postgres() { has initdb || ls /usr/lib/postgresql/*/bin/initdb; }
+has_mariadb() { has mariadb-install-db; }
 has_libxml2() { pkg-config --exists libxml-2.0; }
 has_libxslt() { pkg-config --exists libexslt; }
 has_rabbitmq() { [ -x "${RABBITMQ_SERVER:-/usr/lib/rabbitmq/bin/rabbitmq-server}" ]; }
@@ -83,6 +84,9 @@ elif has apt-get; then
     [ "$goal" != browser ] || need chromium has_browser
     [ "$goal" != conformance ] || need python3-jsonschema has jsonschema
     [ "$goal" != postgres ] || { need postgresql has_postgres; need openssl has openssl; }
+    [ "$goal" != mariadb ] || for package in mariadb-server-core mariadb-client-core odbc-mariadb libodbc2; do
+        need "$package" has_deb "$package"
+    done
     # shellcheck disable=SC2086 # a list of words
     install_missing() {
         # One source that cannot be reached fails the update, though the packages may well be found.
@@ -104,6 +108,7 @@ elif has dnf; then
     [ "$goal" != browser ] || need chromium has_browser
     [ "$goal" != conformance ] || need python3-jsonschema has jsonschema
     [ "$goal" != postgres ] || { need postgresql-server has_postgres; need openssl has openssl; }
+    [ "$goal" != mariadb ] || { need mariadb-server has_mariadb; need mariadb-connector-odbc rpm -q mariadb-connector-odbc; }
     # shellcheck disable=SC2086 # a list of words
     install_missing() { as_root dnf install -y $missing; }
 else
@@ -115,6 +120,7 @@ if [ -n "$missing" ]; then
     install_missing
 fi
 [ "$goal" != saxon ] || has_saxon || fail "install a JDK, and name the jar of Saxon-HE in XMLGATE_SAXON"
+[ "$goal" != mariadb ] || has_mariadb || fail "install MariaDB, its ODBC driver and unixODBC"
 [ "$goal" != queue ] || has_rabbitmq || fail "install RabbitMQ, and name its start script in RABBITMQ_SERVER"
 # The system's Java runs it, so conda-forge's is left out.
 [ "$goal" != saxon-12 ] || from_conda_forge saxon-12 saxon-he=12 --no-deps

@@ -6,8 +6,8 @@ from functools import partial
 from pathlib import Path
 
 from ..data.orders import failing_orders, orders
-from ..job import Case, Count, Job, holds, sqlite_rows
-from ..servers import Broker, Postgres
+from ..job import Case, Count, Job, holds, parquet_rows, sqlite_rows
+from ..servers import Broker, MariaDb, Postgres
 from ..store import Data, Store
 from .flows import (
     ORDERS,
@@ -59,11 +59,14 @@ def valid_sqlite(store: Store) -> Job:
     return valid_to(data, "sqlite", "sqlite:out/out.db#valid", sqlite_rows("out.db", "valid", document_totals(data)[0]))
 
 
-def valid_postgres(store: Store) -> Job:
-    server, data = Postgres(), store.get(orders, ORDERS)
-    job = valid_to(
-        data, "postgres", {"db": server.url, "table": "valid"}, server.rows("valid", document_totals(data)[0])
-    )
+def valid_parquet(store: Store) -> Job:
+    data = store.get(orders, ORDERS)
+    return valid_to(data, "parquet", "out/valid.parquet", parquet_rows("valid.parquet", document_totals(data)[0]))
+
+
+def valid_on_server(stem: str, kind: type[Postgres | MariaDb], store: Store) -> Job:
+    server, data = kind(), store.get(orders, ORDERS)
+    job = valid_to(data, stem, {"db": server.url, "table": "valid"}, server.rows("valid", document_totals(data)[0]))
     return replace(job, prepare=lambda: server.drop("valid"))
 
 
@@ -113,7 +116,9 @@ CASES: dict[str, Case] = {
     "valid-jsonl": partial(valid_file, "jsonl", "<Order ", 0),
     "valid-xlsx": partial(valid_file, "xlsx", "<row ", 1),
     "valid-sqlite": valid_sqlite,
-    "valid-postgres": valid_postgres,
+    "valid-postgres": partial(valid_on_server, "postgres", Postgres),
+    "valid-odbc": partial(valid_on_server, "odbc", MariaDb),
+    "valid-parquet": valid_parquet,
     "valid-queue": valid_queue,
     **{f"rejects-{ending}": partial(rejects_file, ending) for ending in ["csv", "jsonl", "xlsx", "xml"]},
     "rejects-sqlite": rejects_sqlite,

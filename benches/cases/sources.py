@@ -7,7 +7,7 @@ from pathlib import Path
 from ..data.orders import CITIES, documents, orders
 from ..data.tables import as_gzip, json_rows, rows_of
 from ..job import Case, Job, holds
-from ..servers import Broker, Postgres
+from ..servers import Broker, MariaDb, Postgres
 from ..store import Data, Store
 from .flows import CHECKS, LINES, ORDERS, document_flow, document_totals, run_batch, run_documents
 
@@ -29,11 +29,11 @@ def sqlite(store: Store) -> Job:
     return from_both(data, "sqlite", *tables)
 
 
-def postgres(store: Store) -> Job:
-    server, data = Postgres(), store.get(orders, ORDERS)
+def on_server(stem: str, kind: type[Postgres | MariaDb], store: Store) -> Job:
+    server, data = kind(), store.get(orders, ORDERS)
     for name in ["orders", "lines"]:
         server.load(data.folder / f"{name}.csv")
-    return from_both(data, "postgres", *({"db": server.url, "table": name} for name in ["orders", "lines"]))
+    return from_both(data, stem, *({"db": server.url, "table": name} for name in ["orders", "lines"]))
 
 
 def xml(store: Store) -> Job:
@@ -121,7 +121,9 @@ CASES: dict[str, Case] = {
     "jsonl": partial(files, "jsonl"),
     "xlsx": partial(files, "xlsx"),
     "sqlite": sqlite,
-    "postgres": postgres,
+    "postgres": partial(on_server, "postgres", Postgres),
+    "odbc": partial(on_server, "odbc", MariaDb),
+    "parquet": partial(files, "parquet"),
     "xml": xml,
     "xml-gz": gzipped_xml,
     "stdin": standard_input,

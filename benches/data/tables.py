@@ -62,6 +62,13 @@ def as_sqlite(table: Path, copy: Path) -> None:
         database.executemany(f"insert into {table.stem} values ({', '.join('?' * len(header))})", rows)
 
 
+def as_parquet(table: Path, copy: Path) -> None:
+    # Only the cases with Parquet need it.
+    import duckdb
+
+    duckdb.read_csv(str(table), header=True, all_varchar=True).write_parquet(str(copy))
+
+
 # By the end of the copy's name.
 COPIES: dict[str, Callable[[Path, Path], None]] = {
     "tsv": as_tsv,
@@ -70,4 +77,5 @@ COPIES: dict[str, Callable[[Path, Path], None]] = {
     "jsonl": as_json_lines,
     "xlsx": as_workbook,
     "db": as_sqlite,
+    "parquet": as_parquet,
 }

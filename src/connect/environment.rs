@@ -21,7 +21,17 @@ pub(crate) fn expanded(url: &str, variable: impl Fn(&str) -> Option<String>) -> 
         done.push_str(before);
         let follows_user =
             done.split_once("://").is_some_and(|(_, user)| user.contains(':')) && behind.starts_with('@');
-        if follows_user || done.ends_with("password=") {
+        let lower = done.to_lowercase();
+        let is_odbc_password = ["pwd=", "password="].iter().any(|key| lower.trim_end_matches('{').ends_with(key));
+        if lower.starts_with("odbc:") {
+            // Not every driver knows braces, so they are added only where they are needed.
+            let needs_braces = value.contains([';', '{', '}']) || value.trim() != value;
+            match is_odbc_password {
+                true if done.ends_with('{') => done.push_str(&value.replace('}', "}}")),
+                true if needs_braces => done.extend(["{", &value.replace('}', "}}"), "}"]),
+                _ => done.push_str(&value),
+            }
+        } else if follows_user || done.ends_with("password=") {
             done.extend(utf8_percent_encode(&value, NON_ALPHANUMERIC));
         } else {
             done.push_str(&value);
@@ -43,6 +53,8 @@ mod tests {
             "postgres://me:a%3A%2541@h?password=a%3A%2541"
         );
         assert_eq!(expand("postgres://${V}@h").unwrap(), "postgres://a:%41@h");
+        let in_odbc = |url| expanded(url, |_| Some("a;}".to_owned())).unwrap();
+        assert_eq!(in_odbc("odbc:${V};Pwd=${V};password={${V}}"), "odbc:a;};Pwd={a;}}};password={a;}}}");
         assert_eq!(expand("${W}"), Err(BadVariable::Unset("W".to_owned())));
         assert_eq!(expand("postgres://me:a${b@h/d"), Err(BadVariable::Unclosed));
     }

@@ -1,4 +1,5 @@
-//! Safe wrappers over libxml2, libxslt and the C library. All `unsafe` is here, but for the mapping in `spill`.
+//! Safe wrappers over libxml2, libxslt and the C library. All `unsafe` is here, but for the mapping in `spill`
+//! and the calls of ODBC.
 #![allow(unsafe_code)]
 
 pub(crate) mod dtd;

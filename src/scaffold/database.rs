@@ -32,8 +32,10 @@ pub(super) fn read(
         Some(file) => Url::File(file.to_owned()),
         None => Url::Text(database.url_to_save(&typed)),
     };
-    if matches!(&url, Url::Text(saved) if *saved != typed) && database.has_password() {
-        notes.push("the password is left out of the flow; set PGPASSWORD to run it".to_owned());
+    if matches!(&url, Url::Text(saved) if *saved != typed)
+        && let Some(variable) = database.password_variable()
+    {
+        notes.push(format!("the password is left out of the flow; set {variable} to run it"));
     }
     let mut connection = database.connect(Access::Read)?;
     let (mut tables, mut keys) = (Vec::new(), Vec::new());

@@ -1,27 +1,47 @@
 //! Asks a database's catalog about a table.
 
+use std::mem::discriminant;
 use std::path::Path;
 
 use super::url::SqliteId;
-use super::{Access, Connection, Database, Failure, Rows, unquoted};
+use super::{Access, Connection, Database, Dialect, Failure, Rows, TableName, unquoted};
 use crate::error::Error;
 use crate::input::table::Table;
 
-/// One query in the SQL of each database. SQLite takes table names unquoted, and PostgreSQL takes them as in SQL.
+/// One query in the SQL of each database. It reads the parameters of [`params_for`].
 struct CatalogQuery {
     sqlite: &'static str,
     postgres: &'static str,
+    mysql: &'static str,
+    sql_server: &'static str,
+    oracle: &'static str,
 }
 
 const COLUMNS: CatalogQuery = CatalogQuery {
     sqlite: "select name from pragma_table_xinfo(cast(:table as text))",
     postgres: "select attname from pg_attribute where attrelid = to_regclass(:table) and attnum > 0 and not attisdropped",
+    mysql: "select column_name from information_schema.columns
+               where table_schema = coalesce(nullif(:table_schema, ''), database()) and table_name = :table_name",
+    sql_server: "select name from sys.columns where object_id = object_id(:table)",
+    oracle: "select column_name from all_tab_columns
+               where owner = coalesce(to_char(:table_schema), sys_context('userenv', 'current_schema'))
+               and table_name = :table_name",
 };
 
 const PRIMARY_KEY: CatalogQuery = CatalogQuery {
     sqlite: "select name from pragma_table_info(cast(:table as text)) where pk > 0 order by pk",
     postgres: "select attname from pg_constraint join pg_attribute on attrelid = conrelid and attnum = any(conkey)
                where conrelid = to_regclass(:table) and contype = 'p' order by array_position(conkey, attnum)",
+    mysql: "select column_name from information_schema.key_column_usage
+               where table_schema = coalesce(nullif(:table_schema, ''), database()) and table_name = :table_name
+               and constraint_name = 'PRIMARY' order by ordinal_position",
+    sql_server: "select col_name(c.object_id, c.column_id) from sys.indexes i
+               join sys.index_columns c on c.object_id = i.object_id and c.index_id = i.index_id
+               where i.object_id = object_id(:table) and i.is_primary_key = 1 and c.key_ordinal > 0 order by c.key_ordinal",
+    oracle: "select c.column_name from all_constraints k
+               join all_cons_columns c on c.owner = k.owner and c.constraint_name = k.constraint_name
+               where k.owner = coalesce(to_char(:table_schema), sys_context('userenv', 'current_schema'))
+               and k.table_name = :table_name and k.constraint_type = 'P' order by c.position",
 };
 
 /// A row for each column of each key of `:table` that refers to `:target`.
@@ -37,16 +57,46 @@ const FOREIGN_KEYS: CatalogQuery = CatalogQuery {
                join pg_attribute own on own.attrelid = k.conrelid and own.attnum = pair.own
                join pg_attribute other on other.attrelid = k.confrelid and other.attnum = pair.other
                where k.conrelid = to_regclass(:table) and k.confrelid = to_regclass(:target) order by k.oid, pair.place",
+    mysql: "select k.constraint_name, k.column_name, k.referenced_column_name, if(c.is_nullable = 'YES', 'true', 'false')
+               from information_schema.key_column_usage k
+               join information_schema.columns c using (table_schema, table_name, column_name)
+               where table_schema = coalesce(nullif(:table_schema, ''), database()) and table_name = :table_name
+               and referenced_table_schema = coalesce(nullif(:target_schema, ''), database())
+               and referenced_table_name = :target_name order by k.constraint_name, k.ordinal_position",
+    sql_server: "select k.constraint_object_id, own.name, col_name(k.referenced_object_id, k.referenced_column_id),
+               own.is_nullable from sys.foreign_key_columns k
+               join sys.columns own on own.object_id = k.parent_object_id and own.column_id = k.parent_column_id
+               where k.parent_object_id = object_id(:table) and k.referenced_object_id = object_id(:target)
+               order by k.constraint_object_id, k.constraint_column_id",
+    oracle: "select k.constraint_name, own.column_name, other.column_name, decode(c.nullable, 'Y', 'true', 'false')
+               from all_constraints k
+               join all_cons_columns own on own.owner = k.owner and own.constraint_name = k.constraint_name
+               join all_cons_columns other on other.owner = k.r_owner and other.constraint_name = k.r_constraint_name
+                   and other.position = own.position
+               join all_tab_columns c on c.owner = k.owner and c.table_name = k.table_name and c.column_name = own.column_name
+               where k.owner = coalesce(to_char(:table_schema), sys_context('userenv', 'current_schema'))
+               and k.table_name = :table_name
+               and other.owner = coalesce(to_char(:target_schema), sys_context('userenv', 'current_schema'))
+               and other.table_name = :target_name order by k.constraint_name, own.position",
 };
 
-/// Identifies a table by the server's start time, the database, the schema and the name. The table need not exist.
-const POSTGRES_TABLE_ID: &str = "
+/// Identifies a table by its server, database, schema and name. The table need not exist. SQLite is not asked.
+const TABLE_ID: CatalogQuery = CatalogQuery {
+    sqlite: "",
+    postgres: "
     select concat_ws('.', extract(epoch from pg_postmaster_start_time()), quote_ident(current_database()),
         quote_ident(coalesce(
             (select nspname from pg_class c join pg_namespace n on n.oid = relnamespace where c.oid = to_regclass(:table)),
             case when cardinality(parts) > 1 then parts[1]::name else current_schema() end)),
         quote_ident(parts[cardinality(parts)]::name))
-    from parse_ident(:table) parts";
+    from parse_ident(:table) parts",
+    mysql: "select concat_ws('/', @@hostname, @@port, @@datadir, if(@@lower_case_table_names, lower(name), name))
+               from (select concat_ws('/', coalesce(nullif(:table_schema, ''), database()), :table_name) as name) given",
+    sql_server: "select concat(@@servername, '/', db_name(), '/', coalesce(convert(nvarchar(300), object_id(:table)),
+               lower(concat(coalesce(nullif(:table_schema, ''), schema_name()), '/', :table_name))))",
+    oracle: "select sys_context('userenv', 'db_unique_name') || '/' || sys_context('userenv', 'db_name') || '/'
+               || coalesce(to_char(:table_schema), sys_context('userenv', 'current_schema')) || '/' || :table_name from dual",
+};
 
 /// Equal for two names of one table, however the table and its database are spelled.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -70,7 +120,7 @@ impl Database {
     ) -> Result<Vec<ForeignKey>, Failure> {
         let mut keys = Vec::new();
         for (target, name) in targets.iter().enumerate() {
-            let answer = self.ask(connection, &FOREIGN_KEYS, &[("table", table), ("target", name)])?;
+            let answer = ask(connection, &FOREIGN_KEYS, &[("table", table), ("target", name)])?;
             let rows: Vec<[&str; 4]> =
                 (0..answer.len()).map(|row| [0, 1, 2, 3].map(|at| answer.cell(row, at))).collect();
             keys.extend(rows.chunk_by(|[key, ..], [next, ..]| key == next).map(|rows| ForeignKey {
@@ -86,8 +136,7 @@ impl Database {
         if let Some(id) = self.sqlite_table_id(table) {
             return Ok(id);
         }
-        let answer =
-            connection.read(Path::new(""), POSTGRES_TABLE_ID, &[("table".into(), self.table_in_sql(table))])?;
+        let answer = ask(connection, &TABLE_ID, &[("table", table)])?;
         Ok(TableId(first_column(&answer).concat()))
     }
 
@@ -99,7 +148,9 @@ impl Database {
     /// The ids of the [`Self::sources`] that are whole tables and could be in this database.
     pub(crate) fn source_table_ids(&self) -> Result<Vec<TableId>, Error> {
         let mut ids = Vec::new();
-        for source in self.sources.iter().filter(|source| source.database.file().is_some() == self.file().is_some()) {
+        for source in
+            self.sources.iter().filter(|source| discriminant(&source.database.location) == discriminant(&self.location))
+        {
             let (database, Rows::Table(table)) = (&source.database, &source.rows) else { continue };
             // A name can mean another table for another user or search path, so each source uses its own connection.
             ids.push(match database.sqlite_table_id(table) {
@@ -114,27 +165,37 @@ impl Database {
 
     /// The names of a table's columns. The list is empty if there is no such table.
     pub(crate) fn columns(&self, connection: &mut dyn Connection, table: &str) -> Result<Vec<String>, Failure> {
-        self.ask(connection, &COLUMNS, &[("table", table)]).map(|answer| first_column(&answer))
+        ask(connection, &COLUMNS, &[("table", table)]).map(|answer| first_column(&answer))
     }
+}
 
-    pub(super) fn primary_key(&self, connection: &mut dyn Connection, table: &str) -> Result<Vec<String>, Failure> {
-        self.ask(connection, &PRIMARY_KEY, &[("table", table)]).map(|answer| first_column(&answer))
-    }
+pub(super) fn primary_key(connection: &mut dyn Connection, table: &str) -> Result<Vec<String>, Failure> {
+    ask(connection, &PRIMARY_KEY, &[("table", table)]).map(|answer| first_column(&answer))
+}
 
-    fn ask(
-        &self,
-        connection: &mut dyn Connection,
-        query: &CatalogQuery,
-        tables: &[(&str, &str)],
-    ) -> Result<Table, Failure> {
-        let is_sqlite = self.file().is_some();
-        let param = |&(param, table): &(&str, &str)| {
-            let sql = self.table_in_sql(table);
-            (param.to_owned(), if is_sqlite { unquoted(&sql) } else { sql })
-        };
-        let params: Vec<_> = tables.iter().map(param).collect();
-        connection.read(Path::new(""), if is_sqlite { query.sqlite } else { query.postgres }, &params)
-    }
+/// The parameters that name a table in a query of the catalog. `:role` is the name as it stands in SQL, but unquoted for
+/// SQLite. `:role_schema`, which may be empty, and `:role_name` are its parts.
+pub(super) fn params_for(dialect: Dialect, role: &str, table: &TableName) -> [(String, String); 3] {
+    [
+        (role.to_owned(), if dialect == Dialect::Sqlite { &table.name } else { &table.sql }.clone()),
+        (format!("{role}_schema"), table.schema.clone().unwrap_or_default()),
+        (format!("{role}_name"), table.name.clone()),
+    ]
+}
+
+/// `tables` has the role of each table in the query, and its name.
+fn ask(connection: &mut dyn Connection, query: &CatalogQuery, tables: &[(&str, &str)]) -> Result<Table, Failure> {
+    let dialect = connection.dialect();
+    let params: Vec<_> =
+        tables.iter().flat_map(|(role, name)| params_for(dialect, role, &dialect.table(name))).collect();
+    let query = match dialect {
+        Dialect::Sqlite => query.sqlite,
+        Dialect::Postgres => query.postgres,
+        Dialect::MySql => query.mysql,
+        Dialect::SqlServer => query.sql_server,
+        Dialect::Oracle => query.oracle,
+    };
+    connection.read(Path::new(""), query, &params)
 }
 
 fn first_column(answer: &Table) -> Vec<String> {

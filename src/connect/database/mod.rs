@@ -1,13 +1,16 @@
-//! SQLite and PostgreSQL: their URLs, their connections, and their rows as tables.
+//! SQLite, PostgreSQL and the databases behind ODBC: their URLs, their connections, and their rows as tables.
 //!
 //! A connection is one transaction, which is rolled back unless it is committed. No name or message that leaves this
 //! module contains a password. `output::database` decides what to load and when to commit it.
 
 mod catalog;
 mod commit_token;
+mod connection_string;
 mod dialect;
-#[cfg(any(feature = "postgres", feature = "sqlite"))]
+#[cfg(any(feature = "odbc", feature = "postgres", feature = "sqlite"))]
 mod exact;
+#[cfg(feature = "odbc")]
+mod odbc;
 #[cfg(feature = "postgres")]
 mod postgres;
 mod redacting;
@@ -15,7 +18,7 @@ mod selection;
 #[cfg(feature = "sqlite")]
 mod sqlite;
 mod url;
-#[cfg(any(feature = "postgres", feature = "sqlite"))]
+#[cfg(any(feature = "odbc", feature = "postgres", feature = "sqlite"))]
 mod values;
 
 use std::path::{Path, PathBuf};
@@ -28,11 +31,14 @@ use crate::input::table::Table;
 use crate::model::message::Message;
 pub(crate) use catalog::{ForeignKey, TableId};
 pub(crate) use commit_token::CommitToken;
-pub(crate) use dialect::Dialect;
+pub(crate) use dialect::{Dialect, TableName};
 use redacting::Redacting;
 pub(crate) use selection::{Rows, Selection, read_all};
 pub(crate) use url::split_table;
 use url::{BadUrl, Location};
+
+#[cfg(any(feature = "odbc", feature = "postgres"))]
+const LOST_IN_COMMIT: &str = "the connection was lost during the commit; see whether the rows are there";
 
 /// A database, and what the run asks of every connection to it.
 #[derive(Clone, PartialEq, Eq)]
@@ -59,14 +65,19 @@ pub(crate) trait NewRows {
     fn next(&mut self) -> io::Result<Option<Row<'_>>>;
 }
 
-/// A transaction that has begun. Tables and columns are named as they stand in SQL.
+/// A transaction that has begun.
 pub(crate) trait Connection {
     fn dialect(&self) -> Dialect;
     /// The rows of a query, as the table `place`. Each `:name` is bound to the last of `params` that has the name.
     fn read(&mut self, place: &Path, query: &str, params: &[(String, String)]) -> Result<Table, Failure>;
     fn execute(&mut self, sql: &str) -> Result<(), Failure>;
+    /// Runs a statement that alters a table, or makes the table `created`. It commits no rows, and a table that it made
+    /// is gone again unless the transaction is committed.
+    fn define(&mut self, sql: &str, _created: Option<&TableName>) -> Result<(), Failure> {
+        self.execute(sql)
+    }
     /// Fails unless every row is stored, and every value as it is given.
-    fn insert(&mut self, table: &str, columns: &[String], rows: &mut dyn NewRows) -> Result<(), Failure>;
+    fn insert(&mut self, table: &TableName, columns: &[String], rows: &mut dyn NewRows) -> Result<(), Failure>;
     fn commit(&mut self) -> Result<(), Failure>;
 }
 
@@ -84,7 +95,7 @@ impl Failure {
         Self { message: message.into(), without_data: None }
     }
 
-    #[cfg(any(feature = "postgres", feature = "sqlite"))]
+    #[cfg(any(feature = "odbc", feature = "postgres", feature = "sqlite"))]
     fn or_without_data(self, words: String) -> Self {
         Self { without_data: Some(words), ..self }
     }
@@ -133,8 +144,9 @@ impl Database {
         }
     }
 
-    pub(crate) fn has_password(&self) -> bool {
-        self.location.has_password()
+    /// If its URL has a password, the variable that a saved flow reads it from.
+    pub(crate) fn password_variable(&self) -> Option<&'static str> {
+        self.location.password_variable()
     }
 
     /// A URL that can be saved in a flow in any folder. It is `typed` itself if variables keep the password out of it.
@@ -155,6 +167,10 @@ impl Database {
             (Location::Postgres(server), _) => {
                 postgres::Postgres::connect(server, access).map(|open| Box::new(open) as _)
             }
+            #[cfg(feature = "odbc")]
+            (Location::Odbc(target), _) => odbc::Odbc::connect(target, access).map(|open| Box::new(open) as _),
+            #[cfg(not(feature = "odbc"))]
+            (Location::Odbc(_), _) => Err(Failure::new(crate::error::lacking("odbc"))),
             #[cfg(not(feature = "sqlite"))]
             (Location::Sqlite(_), _) => Err(Failure::new(crate::error::lacking("sqlite"))),
             #[cfg(not(feature = "postgres"))]
@@ -174,16 +190,6 @@ impl Database {
         let place = place.to_string_lossy();
         place.strip_prefix(&*self.place("").to_string_lossy()).unwrap_or(&place).to_owned()
     }
-
-    /// A table's name as it stands in SQL. In PostgreSQL a dot follows the schema, unless it is inside quotes.
-    pub(crate) fn table_in_sql(&self, name: &str) -> String {
-        let part = |part: &str| identifier(&unquoted(part));
-        let is_outside_quotes = |&dot: &usize| name[..dot].matches('"').count().is_multiple_of(2);
-        match (&self.location, name.match_indices('.').map(|(dot, _)| dot).find(is_outside_quotes)) {
-            (Location::Postgres(_), Some(dot)) => format!("{}.{}", part(&name[..dot]), part(&name[dot + 1..])),
-            _ => part(name),
-        }
-    }
 }
 
 impl fmt::Display for Database {
@@ -198,27 +204,8 @@ impl fmt::Debug for Database {
     }
 }
 
-/// The inverse of [`identifier`].
+/// A name without the double quotes that it may be given in.
 fn unquoted(identifier: &str) -> String {
     let inner = identifier.strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
     inner.map_or_else(|| identifier.to_owned(), |inner| inner.replace("\"\"", "\""))
-}
-
-/// Quotes a name for SQL, whatever characters it contains.
-pub(crate) fn identifier(name: &str) -> String {
-    format!("\"{}\"", name.replace('"', "\"\""))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_table_is_quoted_part_by_part() {
-        let in_sql = |url, name| Database::parse(url, Path::new("")).unwrap().table_in_sql(name);
-        assert_eq!(in_sql("postgres://h/d", "Sales.order lines"), r#""Sales"."order lines""#);
-        assert_eq!(in_sql("postgres://h/d", r#""a.b"."c""d""#), r#""a.b"."c""d""#);
-        assert_eq!(in_sql("postgres://h/d", r#"t"; drop table t; --"#), r#""t""; drop table t; --""#);
-        assert_eq!(in_sql("sqlite:d", "a.b"), r#""a.b""#);
-    }
 }

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::{Connection, Dialect, Failure, NewRows};
+use super::{Connection, Dialect, Failure, NewRows, TableName};
 use crate::input::table::Table;
 
 pub(super) struct Redacting(pub Box<dyn Connection>);
@@ -20,7 +20,11 @@ impl Connection for Redacting {
         self.0.execute(sql).map_err(Failure::redacted)
     }
 
-    fn insert(&mut self, table: &str, columns: &[String], rows: &mut dyn NewRows) -> Result<(), Failure> {
+    fn define(&mut self, sql: &str, created: Option<&TableName>) -> Result<(), Failure> {
+        self.0.define(sql, created).map_err(Failure::redacted)
+    }
+
+    fn insert(&mut self, table: &TableName, columns: &[String], rows: &mut dyn NewRows) -> Result<(), Failure> {
         self.0.insert(table, columns, rows).map_err(Failure::redacted)
     }
 

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::{Access, Connection, Database, Failure, identifier};
+use super::{Access, Connection, Database, Failure};
 use crate::error::Error;
 use crate::input::table::Table;
 
@@ -33,10 +33,10 @@ impl Selection {
         let (query, key) = match &self.rows {
             Rows::Query { sql, .. } => (sql.clone(), Vec::new()),
             Rows::Table(name) => {
-                let key = self.database.primary_key(connection, name)?;
-                let order = key.iter().map(|column| identifier(column)).collect::<Vec<_>>().join(", ");
+                let key = super::catalog::primary_key(connection, name)?;
+                let order = connection.dialect().identifiers(&key);
                 let by = if key.is_empty() { "" } else { " order by " };
-                (format!("select * from {}{by}{order}", self.database.table_in_sql(name)), key)
+                (format!("select * from {}{by}{order}", connection.dialect().table(name).sql), key)
             }
         };
         let table = connection.read(&self.place(), &query, params)?;

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 
+use super::connection_string::{self, ConnectionString, braced_length};
 use crate::connect::environment::{BadVariable, expanded};
 use crate::model::FileId;
 
@@ -18,6 +19,7 @@ const IN_OPTION: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(
 pub(super) enum Location {
     Sqlite(PathBuf),
     Postgres(Server),
+    Odbc(ConnectionString),
 }
 
 /// The parts of a PostgreSQL URL, decoded.
@@ -35,8 +37,13 @@ pub(super) struct Server {
 pub(crate) enum BadUrl {
     #[error("the database's {0}")]
     Variable(#[from] BadVariable),
-    #[error("the database's URL must be sqlite:FILE or postgres://USER@HOST:PORT/DATABASE")]
+    #[error("the database's URL must be sqlite:FILE, postgres://USER@HOST:PORT/DATABASE or odbc:DSN=NAME")]
     Scheme,
+    #[error(
+        "the database's URL must be odbc:DSN=NAME;KEY=VALUE;... or odbc:Driver=NAME;KEY=VALUE;...; \
+         put a value with ; or # in braces, and double each }} in it"
+    )]
+    OdbcShape,
     #[error(
         "the database's URL must be postgres://USER:PASSWORD@HOST:PORT/DATABASE?OPTION=VALUE; \
          percent-encode any of @ : / ? # & % in the password"
@@ -50,6 +57,16 @@ pub(crate) enum BadUrl {
 
 /// The URL and the table in `URL#TABLE`. None for the name of a file.
 pub(crate) fn split_table(text: &str) -> Option<(&str, Option<&str>)> {
+    if after(connection_string::SCHEME, text).is_some() {
+        let is_in_braces = |mark: usize| {
+            let open = text[..mark].rfind("={").map(|equals| equals + 1);
+            open.is_some_and(|open| braced_length(&text[open..]).is_none_or(|length| open + length > mark))
+        };
+        let split = text
+            .rsplit_once('#')
+            .filter(|(url, table)| !is_in_braces(url.len()) && !table.contains('=') && !table.ends_with(';'));
+        return Some(split.map_or((text, None), |(url, table)| (url, Some(table))));
+    }
     let is_url = POSTGRES_SCHEMES.into_iter().chain([SQLITE_SCHEME]).any(|scheme| after(scheme, text).is_some());
     let split = text.rsplit_once('#').filter(|(url, table)| {
         let ends_in_password = url.rsplit(['?', '&']).next().is_some_and(|option| option.starts_with("password="));
@@ -74,23 +91,41 @@ impl Location {
                 _ => Ok(Self::Sqlite(folder.join(file))),
             };
         }
+        if let Some(rest) = after(connection_string::SCHEME, &url) {
+            return ConnectionString::parse(rest).map(Self::Odbc).ok_or(BadUrl::OdbcShape);
+        }
         let rest = POSTGRES_SCHEMES.into_iter().find_map(|scheme| after(scheme, &url)).ok_or(BadUrl::Scheme)?;
         Server::parse(rest, folder).map(Self::Postgres).ok_or(BadUrl::Shape)
     }
 
-    pub(super) fn has_password(&self) -> bool {
-        matches!(self, Self::Postgres(server) if server.options.iter().any(|(name, _)| name == "password"))
+    pub(super) fn password_variable(&self) -> Option<&'static str> {
+        match self {
+            Self::Sqlite(_) => None,
+            Self::Postgres(server) => server.options.iter().any(|(name, _)| name == "password").then_some("PGPASSWORD"),
+            Self::Odbc(target) => target.passwords().next().map(|_| connection_string::PASSWORD_VARIABLE),
+        }
     }
 
     pub(super) fn url_to_save(&self, typed: &str) -> String {
-        let Self::Postgres(server) = self else { return typed.to_owned() };
+        let server = match self {
+            Self::Postgres(server) => server,
+            Self::Odbc(target)
+                if target
+                    .passwords()
+                    .any(|password| typed.contains(&password.replace('}', "}}")) || typed.contains(&password)) =>
+            {
+                return target.url_without_password();
+            }
+            _ => return typed.to_owned(),
+        };
         let is_file = |name: &str, value: &str| {
             ["sslrootcert", "sslcert", "sslkey", "passfile"].contains(&name) && value != "system"
         };
         let is_safe = |literal: &str| {
             let names_file = server.options.iter().any(|(name, value)| is_file(name, value) && !value.starts_with('/'));
             literal.is_empty()
-                || !names_file && Self::parse(literal, Path::new("")).is_ok_and(|rest| !rest.has_password())
+                || !names_file
+                    && Self::parse(literal, Path::new("")).is_ok_and(|rest| rest.password_variable().is_none())
         };
         if expanded(typed, |_| Some(String::new())).is_ok_and(|literal| is_safe(&literal)) {
             return typed.to_owned();
@@ -116,6 +151,7 @@ impl Location {
             (Self::Postgres(one), Self::Postgres(other)) => {
                 (&one.address, &one.options) == (&other.address, &other.options)
             }
+            (Self::Odbc(one), Self::Odbc(other)) => one == other,
             _ => false,
         }
     }
@@ -223,6 +259,7 @@ impl fmt::Display for Location {
         match self {
             Self::Sqlite(file) => file.display().fmt(out),
             Self::Postgres(server) => write!(out, "{}{}", POSTGRES_SCHEMES[0], server.shown()),
+            Self::Odbc(target) => target.fmt(out),
         }
     }
 }
@@ -264,6 +301,12 @@ mod tests {
         assert_eq!(split_table("postgres://me:a#b@h/d#t"), Some(("postgres://me:a#b@h/d", Some("t"))));
         for url in ["postgres://me:a#b@h/d", "postgres://h/d?password=a#b", "postgres://h/d?password=a#b&user=me"] {
             assert_eq!(split_table(url), Some((url, None)));
+        }
+        for url in
+            ["odbc:DSN=d;PWD={a#b}", "odbc:DSN=d;PWD=a#b;UID=me", "odbc:DSN=d;PWD=a#b;", "odbc:DSN=d;PWD={a}}#b}"]
+        {
+            assert_eq!(split_table(url), Some((url, None)));
+            assert_eq!(split_table(&format!("{url}#{{$source}}")), Some((url, Some("{$source}"))));
         }
         assert_eq!(split_table("${DB}#t"), Some(("${DB}", Some("t"))));
         assert_eq!(split_table("orders#1.csv"), None);

@@ -1,7 +1,7 @@
 //! Reads a number of any length, to tell whether a column would round it.
 
 use std::borrow::Cow;
-use std::fmt::LowerExp;
+use std::fmt::{self, LowerExp};
 use std::str::FromStr;
 
 /// A number in decimal notation. Two that have the same value are equal.
@@ -40,9 +40,14 @@ impl<'a> Decimal<'a> {
     }
 
     /// Whether it needs no more than this many places. A negative number of places means tens, hundreds and so on.
-    #[cfg(feature = "postgres")]
+    #[cfg(any(feature = "odbc", feature = "postgres"))]
     pub(crate) fn fits_places(&self, places: i32) -> bool {
         self.digits.is_empty() || self.exponent >= -i64::from(places)
+    }
+
+    #[cfg(feature = "odbc")]
+    pub(crate) fn significant_digits(&self) -> usize {
+        self.digits.len()
     }
 
     /// The number of digits that it needs before the point.
@@ -77,6 +82,17 @@ impl<'a> Decimal<'a> {
         let float: F = text.trim_matches(is_space).parse().ok()?;
         let is_same = Decimal::parse(&format!("{float:e}")).is_some_and(|shortest| shortest == *self);
         is_same.then_some(float)
+    }
+}
+
+/// Writes it out in full, with no exponent.
+impl fmt::Display for Decimal<'_> {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let sign = if self.is_negative { "-" } else { "" };
+        let places = self.places() as usize;
+        let (whole, fraction) = self.digits.split_at(self.digits.len().saturating_sub(places));
+        write!(out, "{sign}{whole:0<width$}", width = self.whole_digits().max(1) as usize)?;
+        if places > 0 { write!(out, ".{fraction:0>places$}") } else { Ok(()) }
     }
 }
 

@@ -31,6 +31,12 @@ impl IsoMoment {
         Some(Self { date, time, offset })
     }
 
+    /// An offset such as `-03:30`.
+    #[cfg(feature = "odbc")]
+    pub(crate) fn zone(minutes: i16) -> String {
+        format!("{}{:02}:{:02}", if minutes < 0 { '-' } else { '+' }, minutes.abs() / 60, minutes.abs() % 60)
+    }
+
     /// The number of places that its seconds need.
     pub(crate) fn places(self) -> u32 {
         let nanoseconds = self.time.map_or(0, Time::subsec_nanosecond);

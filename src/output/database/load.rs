@@ -5,7 +5,7 @@ use std::io::BufReader;
 use std::path::{Path, PathBuf};
 
 use super::{Load, Role, SPOOL_BUFFER_BYTES};
-use crate::connect::database::{Access, CommitToken, Connection, Database, Failure, TableId, identifier};
+use crate::connect::database::{Access, CommitToken, Connection, Database, Failure, TableId};
 use crate::error::{Error, Mistake};
 use crate::input::table::feedback::{DATABASE_COLUMNS, RUN_COLUMN};
 use crate::model::ColumnProfile;
@@ -109,31 +109,32 @@ impl Transactions {
 fn load_table(connection: &mut dyn Connection, loads: &[Load], remarks: &mut Vec<String>) -> Result<(), Failure> {
     let Load { database, place, role, .. } = &loads[0];
     let name = database.name_in(place);
-    let table = database.table_in_sql(&name);
+    let dialect = connection.dialect();
+    let table = dialect.table(&name);
     let mut columns = database.columns(connection, &name)?;
     if columns.is_empty() {
-        let new = new_columns(loads);
-        let dialect = connection.dialect();
+        let mut new = new_columns(loads);
         let mut declared = Vec::new();
-        for (name, profile) in &new {
+        for (name, profile) in &mut new {
+            *name = dialect.stored_name(name);
             let (stored, remark) = profile.stored_or_text(dialect.capacity());
             if let Some(remark) = remark {
                 remarks.push(format!("{}: {name} {remark}", place.display()));
             }
             declared.push((name.as_str(), stored));
         }
-        connection.execute(&dialect.create_table(&table, &declared))?;
+        connection.define(&dialect.create_table(&table, &declared), Some(&table))?;
         columns = new.into_iter().map(|(name, _)| name).collect();
     } else if *role == Role::Rejects && matching(&columns, RUN_COLUMN).is_none() {
         let advice = format!("; a reject table needs the text column {RUN_COLUMN}, so add it");
         connection
-            .execute(&format!("alter table {table} add column {RUN_COLUMN} text"))
+            .define(&dialect.add_text_column(&table, RUN_COLUMN), None)
             .map_err(|failure| failure.with(&advice))?;
     }
     for load in loads {
-        let in_sql = |column: &String| identifier(matching(&columns, column).unwrap_or(column));
+        let in_table = |column: &String| matching(&columns, column).unwrap_or(column).clone();
         let mut rows = SpooledRows::new(BufReader::with_capacity(SPOOL_BUFFER_BYTES, load.spool.get_ref()));
-        connection.insert(&table, &load.columns.iter().map(in_sql).collect::<Vec<_>>(), &mut rows)?;
+        connection.insert(&table, &load.columns.iter().map(in_table).collect::<Vec<_>>(), &mut rows)?;
     }
     Ok(())
 }

@@ -5,12 +5,12 @@ use crate::work::unindented;
 
 pub fn foreign_keys_become_joins(site: &Site) {
     site.sql(
-        "create table lands (code text primary key, name text);
-         create table orders (year integer, no integer, goes_to text references lands, primary key (year, no));
-         create table lines (b integer not null, a integer not null, sku text, foreign key (a, b) references orders (year, no));
+        r#"create table lands (code char(2) primary key, name text);
+         create table orders (year integer, no integer, goes_to char(2) references lands (code), primary key (year, no));
+         create table "lines" (b integer not null, a integer not null, sku text, foreign key (a, b) references orders (year, no));
          insert into lands values ('DK', 'Denmark');
          insert into orders values (2027, 2, 'DK'), (2027, 1, 'DK');
-         insert into lines values (1, 2027, 'tea'), (2, 2027, 'cup'), (1, 2027, 'pot')",
+         insert into "lines" values (1, 2027, 'tea'), (2, 2027, 'cup'), (1, 2027, 'pot')"#,
     );
     site.run("init --from \"$DB\" --table orders --table lines --table lands all").exits(0);
     let flow = site.work.read("all/flow.yaml");
@@ -21,8 +21,12 @@ pub fn foreign_keys_become_joins(site: &Site) {
     );
     assert!(!flow.contains("s3cret"), "{flow}");
 
-    let password = site.postgres.as_ref().map(|_| super::server("PASSWORD")).unwrap_or_default();
-    let run = site.work.shell(&format!("PGPASSWORD='{password}' xmlgate run all/flow.yaml --valid - --quiet")).exits(0);
+    let password = match (&site.postgres, &site.mariadb) {
+        (Some(_), _) => format!("PGPASSWORD='{}'", super::server("PASSWORD")),
+        (_, Some(_)) => format!("ODBC_PASSWORD='{}'", super::mariadb_server("PASSWORD")),
+        _ => String::new(),
+    };
+    let run = site.work.shell(&format!("{password} xmlgate run all/flow.yaml --valid - --quiet")).exits(0);
     let order = |no: u8, skus: &[&str]| {
         let lines: String = skus.iter().map(|sku| format!("<line><sku>{sku}</sku></line>")).collect();
         format!(

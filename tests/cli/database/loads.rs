@@ -56,7 +56,8 @@ pub fn a_failed_load_leaves_tables_and_files_as_they_were(site: &Site) {
     with_orders(site).work.write("report.json", "earlier");
     let run = site.run("run f.yaml").exits(2);
     assert!(
-        run.stderr.starts_with("error: DB#docs: ") && run.stderr.to_lowercase().contains("unique"),
+        run.stderr.starts_with("error: DB#docs: ")
+            && ["unique", "duplicate"].iter().any(|word| run.stderr.to_lowercase().contains(word)),
         "{}",
         run.stderr
     );

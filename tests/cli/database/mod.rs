@@ -1,8 +1,10 @@
-//! Databases as sources and outputs. What both kinds must do is written once, and run on each.
+//! Databases as sources and outputs. What all kinds must do is written once, and run on each.
 
 mod exact;
 mod init;
 mod loads;
+#[cfg(feature = "odbc")]
+mod mariadb;
 mod postgres;
 mod retries;
 mod sources;
@@ -19,34 +21,60 @@ use crate::work::{Run, Work};
 /// A work folder with an empty database, whose URL flows read as `${DB}`.
 struct Site {
     work: Work,
-    /// The name of the database on the server. None for SQLite's `d.db`.
+    /// The name of the database on one of these servers. With neither, it is SQLite's `d.db`.
     postgres: Option<String>,
+    mariadb: Option<String>,
 }
 
 fn server(setting: &str) -> String {
     env::var(format!("TEST_POSTGRES_{setting}")).expect("run this test with make integration-postgres")
 }
 
+fn mariadb_server(setting: &str) -> String {
+    env::var(format!("TEST_MARIADB_{setting}")).expect("run this test with make integration-odbc")
+}
+
+fn new_database_name() -> String {
+    static MADE: AtomicU32 = AtomicU32::new(0);
+    format!("test_{}_{}", std::process::id(), MADE.fetch_add(1, Ordering::Relaxed))
+}
+
 impl Site {
     fn sqlite() -> Self {
-        Self { work: Work::new(), postgres: None }
+        Self { work: Work::new(), postgres: None, mariadb: None }
     }
 
     fn postgres() -> Self {
-        static MADE: AtomicU32 = AtomicU32::new(0);
-        let name = format!("test_{}_{}", std::process::id(), MADE.fetch_add(1, Ordering::Relaxed));
-        let site = Self { work: Work::new(), postgres: Some("postgres".to_owned()) };
+        let name = new_database_name();
+        let site = Self { postgres: Some("postgres".to_owned()), ..Self::sqlite() };
         site.sql(&format!("create database {name} template template0"));
         Self { postgres: Some(name), ..site }
     }
 
+    #[cfg(feature = "odbc")]
+    fn mariadb() -> Self {
+        let name = new_database_name();
+        let site = Self { mariadb: Some("mysql".to_owned()), ..Self::sqlite() };
+        site.sql(&format!("create database {name}"));
+        Self { mariadb: Some(name), ..site }
+    }
+
     /// What messages call the database.
     fn name(&self) -> String {
+        if let Some(name) = &self.mariadb {
+            return format!("odbc:127.0.0.1:{}/{name}", mariadb_server("PORT"));
+        }
         let on_server = |name| format!("postgres://127.0.0.1:{}/{name}", server("PORT"));
         self.postgres.as_ref().map_or("d.db".to_owned(), on_server)
     }
 
     fn url(&self) -> String {
+        if let Some(name) = &self.mariadb {
+            let [port, password] = ["PORT", "PASSWORD"].map(mariadb_server);
+            return format!(
+                "odbc:Driver={{MariaDB}};Server=127.0.0.1;Port={port};Database={name};UID=tester;PWD={password}"
+            );
+        }
         match self.postgres {
             Some(_) => self.name().replace("//", &format!("//tester:{}@", server("PASSWORD"))),
             None => format!("sqlite:{}", self.name()),
@@ -66,7 +94,7 @@ impl Site {
     /// Runs statements with another client than the product's.
     #[track_caller]
     fn sql(&self, sql: &str) -> &Self {
-        match self.postgres {
+        match self.postgres.as_ref().or(self.mariadb.as_ref()) {
             Some(_) => _ = self.rows(sql),
             None => rusqlite::Connection::open(self.work.path("d.db")).unwrap().execute_batch(sql).unwrap(),
         }
@@ -76,6 +104,14 @@ impl Site {
     /// A line for each row, with `|` between its values.
     #[track_caller]
     fn rows(&self, query: &str) -> String {
+        if let Some(name) = &self.mariadb {
+            let [port, password] = ["PORT", "PASSWORD"].map(mariadb_server);
+            let session = "set names utf8mb4, sql_mode = 'ANSI_QUOTES', default_storage_engine = InnoDB;";
+            self.work.write("query.sql", format!("{session}\n{query}"));
+            let client = format!("mariadb --no-defaults -NBr -h 127.0.0.1 -P {port} -u tester '-p{password}' {name}");
+            let rows = self.work.shell(&format!("{client} < query.sql")).exits(0).stdout;
+            return rows.replace('\t', "|");
+        }
         if self.postgres.is_some() {
             let psql = format!("psql -XAtq -v ON_ERROR_STOP=1 -P null=NULL -U tester -f query.sql {}", self.name());
             let script = format!("PGCLIENTENCODING=UTF8 PGPASSWORD='{}' {psql}", server("PASSWORD"));

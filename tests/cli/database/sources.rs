@@ -52,7 +52,7 @@ pub fn stored_values_are_not_guessed_at(site: &Site) {
 }
 
 pub fn findings_name_the_row_and_its_key(site: &Site) {
-    site.sql("create table t (n text, b text, a integer, primary key (a, b)); insert into t values ('many', 'y', 7), ('1', 'x', 7)");
+    site.sql("create table t (n text, b varchar(9), a integer, primary key (a, b)); insert into t values ('many', 'y', 7), ('1', 'x', 7)");
     site.flow("table: t, columns: {n: integer}", "{n}");
     let run = site.run("run f.yaml --format json --rejects r.csv").exits(1);
     assert_eq!(run.findings(&["file", "line", "column", "key", "value"]), ["DB#t 2 1 a=7 b=y many"]);

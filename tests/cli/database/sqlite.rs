@@ -54,8 +54,8 @@ fn the_file_of_a_source_is_never_overwritten() {
 fn a_mistake_names_its_line_and_no_password() {
     let site = Site::sqlite();
     for (source, problem) in [
-        ("{db: 'mysql://me:s3cret@h/d', table: t}", "the database's URL must be sqlite:FILE or postgres://"),
-        ("{db: 'host=h password=s3cret', table: t}", "the database's URL must be sqlite:FILE or postgres://"),
+        ("{db: 'mysql://me:s3cret@h/d', table: t}", "the database's URL must be sqlite:FILE, postgres://"),
+        ("{db: 'host=h password=s3cret', table: t}", "the database's URL must be sqlite:FILE, postgres://"),
         ("{db: 'postgres://me:s3cret/d', table: t}", "the database's URL must be postgres://"),
         ("{db: '${NOT_SET}', table: t}", "the database's URL reads the environment variable NOT_SET, which is not set"),
         ("postgres://me:s3cret@h/d", "name the table after the database's URL"),

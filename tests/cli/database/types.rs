@@ -4,7 +4,7 @@ use super::Site;
 use crate::typed_xml::{XSD, document};
 use crate::work::Run;
 
-fn load(site: &Site, fields: &str, rows: &[&str]) -> Run {
+pub fn load(site: &Site, fields: &str, rows: &[&str]) -> Run {
     site.work.write("a.xsd", XSD).write("in.xml", document(rows));
     let fields: String = fields.split_terminator(';').map(|field| format!(" --field '{field}'")).collect();
     site.run(&format!("check in.xml --xsd a.xsd --record /a/r{fields} --valid \"$DB#t\""))
@@ -18,7 +18,7 @@ fn types(site: &Site) -> String {
     types.lines().collect::<Vec<_>>().join("; ")
 }
 
-fn notes(run: Run) -> Vec<String> {
+pub fn notes(run: Run) -> Vec<String> {
     run.stdout.lines().filter_map(|line| Some(line.strip_prefix("note: DB#t: ")?.to_owned())).collect()
 }
 

@@ -5,15 +5,14 @@ use std::borrow::Cow;
 use std::collections::HashSet;
 use std::fmt::Write;
 
-use base64::Engine;
 use tokio_postgres::Client;
 use tokio_postgres::types::Type;
 
 use super::local_times::{LocalTime, LocalTimes};
 use super::times::{self, Interval, Moment};
+use crate::connect::database::Failure;
 use crate::connect::database::dialect::INSTANTS_ONLY;
 use crate::connect::database::exact::{self, Change, Decimal, ROUNDS};
-use crate::connect::database::{Failure, unquoted};
 
 /// For each column of a table: its declared type, and the base types that it is made of, found through domains, arrays,
 /// ranges and composite types. Multiranges are looked up by name, since servers before version 14 lack that column.
@@ -45,7 +44,6 @@ const UNCLEAR_NUMBER: Change = "might read as another number";
 const MODIFIER_OFFSET: i32 = 4;
 
 pub(super) struct Column {
-    /// The name, quoted for SQL.
     name: String,
     declared: String,
     check: Check,
@@ -94,8 +92,7 @@ pub(super) async fn of(client: &Client, table: &str, names: &[String]) -> Result
     let mut columns: Vec<Column> = names.iter().map(plain).collect();
     for row in client.query(BASE_TYPES, &[&table]).await? {
         let (name, kind): (String, _) = (row.try_get(0)?, Type::from_oid(row.try_get(2)?));
-        let (Some(column), Some(kind)) = (columns.iter_mut().find(|column| unquoted(&column.name) == name), kind)
-        else {
+        let (Some(column), Some(kind)) = (columns.iter_mut().find(|column| column.name == name), kind) else {
             continue;
         };
         let check = if kind == Type::MONEY { money } else { Check::of(&kind, row.try_get(3)?) };
@@ -107,7 +104,7 @@ pub(super) async fn of(client: &Client, table: &str, names: &[String]) -> Result
     }
     for row in client.query(COMMENTED, &[&table, &INSTANTS_ONLY]).await? {
         let name: String = row.try_get(0)?;
-        let column = columns.iter_mut().find(|column| unquoted(&column.name) == name);
+        let column = columns.iter_mut().find(|column| column.name == name);
         if let Some(Column { check: Check::Moment(moment), .. }) = column {
             moment.needs_zone = true;
         }
@@ -245,7 +242,7 @@ impl Check {
             Self::Bytes(most) => ensure(cell.len() <= most, "has no room for")?,
             Self::Binary if cell.starts_with("\\x") => {}
             Self::Binary => {
-                return from_base64(cell).map(|bytes| hex(&bytes).into()).ok_or("takes only as Base64");
+                return exact::from_base64(cell).map(|bytes| hex(&bytes).into()).ok_or("takes only as Base64");
             }
             Self::Jsonb => ensure(!repeats_key(cell), "would store without the earlier of two equal keys")?,
             Self::Moment(moment) => {
@@ -258,14 +255,6 @@ impl Check {
         }
         Ok(cell.into())
     }
-}
-
-/// Base64 may be broken into lines, and these indented. Any other space is a sign of plain text.
-fn from_base64(text: &str) -> Option<Vec<u8>> {
-    let breaks = ['\r', '\n'];
-    let joined: Cow<'_, str> =
-        if text.contains(breaks) { text.split(breaks).map(str::trim_ascii).collect() } else { text.into() };
-    base64::engine::general_purpose::STANDARD.decode(&*joined).ok()
 }
 
 fn hex(bytes: &[u8]) -> String {

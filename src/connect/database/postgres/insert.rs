@@ -10,7 +10,7 @@ use tokio_postgres::{Client, Statement};
 
 use super::columns::{self, Column};
 use super::params::AsText;
-use crate::connect::database::{Failure, NewRows, exact};
+use crate::connect::database::{Dialect, Failure, NewRows, exact};
 
 const CHUNK_BYTES: usize = 64 << 10;
 /// The most values in one `INSERT`, unless one row has more. The protocol allows 65,535.
@@ -55,7 +55,7 @@ pub(super) async fn insert(
 ) -> Result<(), Failure> {
     let needs_insert = client.query_one(NEEDS_INSERT, &[&table]).await?.try_get(0)?;
     let mut rows = CheckedRows { rows, columns: columns::of(client, table, names).await?, count: 0 };
-    let target = format!("{table} ({})", names.join(", "));
+    let target = format!("{table} ({})", Dialect::Postgres.identifiers(names));
     let earlier = inserted(client, table).await?;
     let stored = if needs_insert {
         by_insert(client, &target, &mut rows).await?

@@ -27,7 +27,7 @@ use self::settings::Settings;
 use self::types::{Decoder, Raw};
 use super::url::Server;
 use super::values::{self, Results};
-use super::{Access, Connection, Dialect, Failure, NewRows};
+use super::{Access, Connection, Dialect, Failure, NewRows, TableName};
 use crate::input::table::Table;
 
 pub(super) struct Postgres {
@@ -99,17 +99,15 @@ impl Connection for Postgres {
         self.run(async |client| Ok(client.batch_execute(sql).await?))
     }
 
-    fn insert(&mut self, table: &str, columns: &[String], rows: &mut dyn NewRows) -> Result<(), Failure> {
-        self.run(async |client| insert::insert(client, table, columns, rows).await)
+    fn insert(&mut self, table: &TableName, columns: &[String], rows: &mut dyn NewRows) -> Result<(), Failure> {
+        self.run(async |client| insert::insert(client, &table.sql, columns, rows).await)
     }
 
     fn commit(&mut self) -> Result<(), Failure> {
         self.run(async |client| {
             client.batch_execute("commit").await.map_err(|error| match error.as_db_error() {
                 Some(_) => error.into(),
-                None => {
-                    Failure::new("the connection was lost during the commit; see whether the rows are there".to_owned())
-                }
+                None => Failure::new(super::LOST_IN_COMMIT.to_owned()),
             })
         })
     }

@@ -10,7 +10,7 @@ use rusqlite::{Connection, OptionalExtension};
 
 use super::failure_with_data;
 use crate::connect::database::exact::{self, Change, Decimal, ROUNDS};
-use crate::connect::database::{Failure, NewRows, unquoted, values};
+use crate::connect::database::{Dialect, Failure, NewRows, TableName, values};
 use crate::model::truth_of;
 
 /// The declared types that are meant for numbers. Others, such as `string` or `date`, get numeric affinity by accident.
@@ -64,12 +64,13 @@ struct Target {
 
 pub(super) fn insert(
     connection: &Connection,
-    table: &str,
+    table: &TableName,
     names: &[String],
     rows: &mut dyn NewRows,
 ) -> Result<(), Failure> {
-    let target = Target::of(connection, table)?;
-    let list = names.join(", ");
+    let target = Target::of(connection, &table.name)?;
+    let table = &table.sql;
+    let list = Dialect::Sqlite.identifiers(names);
     // A table's own `on conflict ignore` or `replace` would drop this row or an earlier one. This overrides it, and
     // also the clauses in triggers, so it is left out where it is not needed.
     let on_conflict = if target.has_conflict_clause { "or abort" } else { "" };
@@ -101,7 +102,7 @@ impl Target {
     fn of(connection: &Connection, table: &str) -> Result<Self, Failure> {
         let query = "select list.type = 'view', strict, coalesce(sql, '')
                      from pragma_table_list(?) list join sqlite_schema own using (name) where own.type != 'trigger'";
-        let found = connection.query_row(query, [unquoted(table)], |row| {
+        let found = connection.query_row(query, [table], |row| {
             Ok(Self {
                 is_view: row.get(0)?,
                 is_strict: row.get(1)?,

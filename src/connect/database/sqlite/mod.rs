@@ -14,7 +14,7 @@ use rusqlite::{OpenFlags, ffi};
 
 use self::params::Program;
 use super::values::{self, Results};
-use super::{Access, Connection, Dialect, Failure, NewRows};
+use super::{Access, Connection, Dialect, Failure, NewRows, TableName};
 use crate::input::table::{CellKind, Table};
 
 /// How long another program's transaction is waited for.
@@ -120,7 +120,7 @@ impl Connection for Sqlite {
         Ok(self.connection.execute_batch(sql)?)
     }
 
-    fn insert(&mut self, table: &str, columns: &[String], rows: &mut dyn NewRows) -> Result<(), Failure> {
+    fn insert(&mut self, table: &TableName, columns: &[String], rows: &mut dyn NewRows) -> Result<(), Failure> {
         insert::insert(&self.connection, table, columns, rows)
     }
 

@@ -1,0 +1,3 @@
+sources: {t: t.parquet}
+template: <Rows xmlns:g="urn:xmlgate"><Row g:each="$t">{tags}</Row></Rows>
+valid: out.xml

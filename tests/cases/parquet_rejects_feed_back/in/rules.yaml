@@ -1,0 +1,1 @@
+rules: [{id: positive, field: Amount, range: {min: 0}}]
