@@ -10,6 +10,7 @@ use std::io::Write;
 
 use encoding_rs::{EncoderResult, Encoding, ISO_2022_JP, UTF_8, UTF_16BE, UTF_16LE};
 
+use crate::model::with_references_outside_cdata;
 use crate::model::wording::{quoted, suggestion};
 pub(crate) use decode::{TextLength, TextReader, TranscodeError, line_ends};
 
@@ -184,24 +185,26 @@ impl Charset {
         self.is_unicode() || self.code_of(character).is_some()
     }
 
-    /// Appends XML. A character that other parsers would not read back becomes `&#8364;`, which is right only in text
-    /// and attribute values: elsewhere, ask [`Self::can_encode`] first.
+    /// Appends XML. A character that other parsers would not read back becomes `&#8364;`, which is right only in text,
+    /// CDATA and attribute values: elsewhere, ask [`Self::can_encode`] first.
     pub(crate) fn encode(self, xml: &str, out: &mut Vec<u8>) {
+        if self.is_unicode() {
+            return self.encode_text(xml, out);
+        }
+        let xml = &*with_references_outside_cdata(xml, |character| !self.can_encode(character));
         let mut start = 0;
-        if !self.is_unicode() {
-            // All other ASCII is the same in every encoding.
-            let in_doubt = |byte: u8| !byte.is_ascii() || byte == b'\\' || byte == b'~';
-            let mut from = 0;
-            while let Some(ahead) = xml.as_bytes()[from..].iter().position(|&byte| in_doubt(byte))
-                && let Some(character) = xml[from + ahead..].chars().next()
-            {
-                let at = from + ahead;
-                from = at + character.len_utf8();
-                if !self.can_encode(character) {
-                    self.encode_text(&xml[start..at], out);
-                    _ = write!(out, "&#{};", u32::from(character));
-                    start = from;
-                }
+        // All other ASCII is the same in every encoding.
+        let in_doubt = |byte: u8| !byte.is_ascii() || byte == b'\\' || byte == b'~';
+        let mut from = 0;
+        while let Some(ahead) = xml.as_bytes()[from..].iter().position(|&byte| in_doubt(byte))
+            && let Some(character) = xml[from + ahead..].chars().next()
+        {
+            let at = from + ahead;
+            from = at + character.len_utf8();
+            if !self.can_encode(character) {
+                self.encode_text(&xml[start..at], out);
+                _ = write!(out, "&#{};", u32::from(character));
+                start = from;
             }
         }
         self.encode_text(&xml[start..], out);

@@ -119,7 +119,8 @@ impl Extract {
         options.redact = self.redact;
         let bar = if has_file && !self.quiet { Bar::on_terminal() } else { None };
         options.progress = bar.as_ref().map(Bar::listener);
-        let printer = Printer { format: ReportFormat::Text, is_quiet: self.quiet, colour: Colour::Auto };
+        let printer =
+            Printer { format: ReportFormat::Text, is_quiet: self.quiet, colour: Colour::Auto, is_trial: false };
         options.excerpts = printer.may_show_source();
         let result = Flow::extract(self.inputs).run(&options);
         drop(bar);

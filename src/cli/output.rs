@@ -26,6 +26,8 @@ pub(super) struct Printer {
     pub format: ReportFormat,
     pub is_quiet: bool,
     pub colour: Colour,
+    /// No file may be written, so there is no job summary.
+    pub is_trial: bool,
 }
 
 impl Printer {
@@ -57,7 +59,7 @@ impl Printer {
         };
         ignore_closed_pipe(printed.and_then(|()| out.flush()))?;
         match env::var_os("GITHUB_STEP_SUMMARY").filter(|name| !name.is_empty()).map(PathBuf::from) {
-            Some(path) if self.format == ReportFormat::Github => {
+            Some(path) if self.format == ReportFormat::Github && !self.is_trial => {
                 // The outputs are in place by now, so the exit code stays the verdict.
                 if let Err(error) = add_job_summary(outcome, &path) {
                     _ = writeln!(io::stderr(), "warning: cannot write the job summary {}: {error}", path.display());

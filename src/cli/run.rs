@@ -1,5 +1,6 @@
 //! `xmlgate run`.
 
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use xmlgate::{Error, Flow};
@@ -9,6 +10,7 @@ use super::shared::{SharedFlags, assignment};
 const EXAMPLES: &str = "\
 Examples:
   xmlgate run flow.yaml
+  xmlgate run flow.yaml --limit 3
   xmlgate run flow.yaml --set batch=B7 --source orders=march.csv
   xmlgate run flow.yaml --source orders=out/orders.rejects.csv --out-dir retry";
 
@@ -25,6 +27,9 @@ pub(super) struct Run {
     /// Of a reject table that is fed back, takes the rows whose _run starts with this
     #[arg(long, value_name = "RUN")]
     pick_run: Option<String>,
+    /// Tries the flow on its first N records, prints them, and writes nothing
+    #[arg(long, value_name = "N")]
+    limit: Option<NonZeroUsize>,
     #[command(flatten)]
     shared: SharedFlags,
 }
@@ -38,6 +43,7 @@ impl Run {
         let mut options = self.shared.options();
         options.sources = self.source.into_iter().map(|(name, file)| (name, file.into())).collect();
         options.pick_run = self.pick_run;
+        options.limit = self.limit;
         let given: Vec<_> = options.sources.iter().filter_map(|(_, file)| file.canonicalize().ok()).collect();
         let mut passed = self.shared.execute(&Flow::load(&self.flow)?, options);
         // The reject file being fed back is also where this run would write its rejects, so suggest another folder.

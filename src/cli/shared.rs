@@ -36,7 +36,7 @@ pub(super) struct SharedFlags {
     /// Checks only that documents are well-formed, whatever schemas they name
     #[arg(long, help_heading = "Checks")]
     well_formed: bool,
-    /// Lets documents name any file below this folder as a schema or an entity
+    /// Lets documents name any file below this folder as a schema or an entity, and a template attach it
     #[arg(long, value_name = "DIR", help_heading = "Checks")]
     trust: Vec<PathBuf>,
     /// A stylesheet that each XML input goes through before it is checked
@@ -190,7 +190,7 @@ impl SharedFlags {
         });
         let format = format.or(flow.format()).unwrap_or_default();
         let is_quiet = self.quiet || flow.is_quiet();
-        let printer = Printer { format, is_quiet, colour: self.color };
+        let printer = Printer { format, is_quiet, colour: self.color, is_trial: options.limit.is_some() };
         let bar = if is_quiet { None } else { Bar::on_terminal() };
         options.progress = bar.as_ref().map(Bar::listener);
         options.excerpts = printer.may_show_source();

@@ -17,7 +17,7 @@ use crate::error::Error;
 use crate::job::{self, CheckPlan, Ending, QueueInput, QueueOutputs, RunPlan, STDIO_NAME, Session, Unchecked};
 use crate::libxml::with_name_scope;
 use crate::model::outcome::Outcome;
-use crate::output::{Inputs, Journal};
+use crate::output::{Inputs, Journal, Policy};
 use crate::report::ReportFormat;
 use crate::spill::Budget;
 
@@ -104,9 +104,13 @@ impl Flow {
 
     fn run_in_scope(&self, options: &Options) -> Result<Outcome, Error> {
         let mut settings = Settings::new(&self.file, vec![&self.spec], options)?;
+        settings.ensure_limit_fits()?;
         // Opening the journal gives `$run` its value, which the names of the reports may use.
         let journal = settings.open_journal()?;
-        let reports = settings.reports()?;
+        let mut reports = settings.reports()?;
+        if options.limit.is_some() {
+            reports.clear();
+        }
         let redaction = if settings.redacts() { Some(self.redaction(&settings, &reports)?) } else { None };
         let budget = Budget::new(settings.memory());
         let _entered = Arc::clone(&budget).enter();
@@ -191,6 +195,7 @@ impl Execution<'_> {
         settings.ensure_options_used(generating.as_ref(), &checking, &read)?;
         if let Some(plan) = &generating {
             outcome.remarks.extend(settings.unused_keys(plan));
+            outcome.remarks.extend(settings.remark_on_unread_dtd(&plan.template, &plan.checks)?);
         }
         let all_checks = generating.iter().map(|plan| &plan.checks).chain(checking.iter().map(|plan| &plan.checks));
         for schemas in all_checks.filter_map(|checks| checks.schemas()) {
@@ -211,7 +216,9 @@ impl Execution<'_> {
         };
         let all_checks = generating.iter().map(|plan| &plan.checks).chain(checking.iter().map(|plan| &plan.checks));
         let all_checks: Vec<_> = all_checks.collect();
-        session.add_inputs(&all_checks.iter().flat_map(|checks| checks.files_of_documents()).collect::<Vec<_>>())?;
+        let mut named = generating.as_ref().map_or(Ok(Vec::new()), |plan| plan.attachments.take_read())?;
+        named.extend(all_checks.iter().flat_map(|checks| checks.files_of_documents()));
+        session.add_inputs(&named)?;
         outcome.remarks.extend(remark_on_unknown_ids(&all_checks));
         let mut outcome = job::ensure_all_checked(unchecked, outcome)?;
         if let Some(redaction) = self.redaction {
@@ -245,7 +252,9 @@ impl Execution<'_> {
         let inputs =
             Inputs::new(read, settings.jobs()).with_databases(databases.chain(journal.as_ref().map(Journal::path)));
         let progress = settings.options.progress.clone();
-        let mut session = Session::with_policy(inputs, settings.policy()?, journal, settings.jobs(), progress);
+        // A trial prints its records even if it fails.
+        let policy = if settings.options.limit.is_some() { Policy::default() } else { settings.policy()? };
+        let mut session = Session::with_policy(inputs, policy, journal, settings.jobs(), progress);
         session.excerpts = match self.redaction {
             None if self.reports.iter().any(|&(_, format)| format == ReportFormat::Html) => Excerpts::All,
             None if settings.options.excerpts => Excerpts::First,

@@ -19,6 +19,7 @@ mod sources;
 mod spec;
 mod stream;
 mod tables;
+mod template;
 mod unused;
 
 pub use checker::Checker;

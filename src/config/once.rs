@@ -1,6 +1,6 @@
 //! The keys that say what goes out and when: `once` and `partial`.
 
-use std::path::absolute;
+use std::path::{PathBuf, absolute};
 
 use super::inputs::inside;
 use super::queues::queue_input;
@@ -27,6 +27,10 @@ impl<'a> Settings<'a> {
         Some(OnceKey(parts.map(|part| Located { value: part.trim().to_owned(), line: *line }).collect()))
     }
 
+    pub(super) fn journal_file(&self) -> Option<PathBuf> {
+        Some(inside(self.folder(), &self.once()?.journal))
+    }
+
     /// Waits until no other run has the journal, and gives `$run` its value.
     pub(super) fn open_journal(&mut self) -> Result<Option<Journal>, Error> {
         let Some(once) = self.once() else { return Ok(None) };
@@ -51,7 +55,8 @@ impl<'a> Settings<'a> {
         if databases.iter().any(is_journal) {
             return refuse("the journal is also a database that the flow writes to; give it a file of its own");
         }
-        let journal = Journal::open(JournalSettings { file: &file, databases, now: self.now.timestamp() })?;
+        let is_trial = self.options.limit.is_some();
+        let journal = Journal::open(JournalSettings { file: &file, databases, now: self.now.timestamp(), is_trial })?;
         self.params.push((RUN.to_owned(), journal.run().to_string()));
         if self.reports()?.iter().any(|(report, _)| absolute(report).ok() == absolute(&file).ok()) {
             return Err(self.mistake(once.line, "the journal is also a report; give it a file of its own"));
@@ -89,7 +94,7 @@ impl<'a> Settings<'a> {
         of_tables.map(|place| self.saved_output(place)).chain(self.outputs()?.valid.map(Ok)).collect()
     }
 
-    fn output_databases(&self) -> Result<Vec<Database>, Error> {
+    pub(super) fn output_databases(&self) -> Result<Vec<Database>, Error> {
         let outputs = self.outputs()?;
         let of_tables = self.spec().tables.0.iter().filter_map(|(_, table)| table.rejects.as_ref());
         let of_tables = of_tables.map(|place| self.saved_output(place)).collect::<Result<Vec<_>, _>>()?;

@@ -26,7 +26,8 @@ pub struct Options {
     pub dtd: bool,
     /// Checks only that documents are well-formed, whatever schemas they or the flow name.
     pub well_formed: bool,
-    /// Folders in which a document may name any file as its schema or as an entity.
+    /// Folders in which a document may name any file as its schema or as an entity, and from which a template may
+    /// attach files.
     pub trust: Vec<PathBuf>,
     /// The name that the root element must have.
     pub root: Option<String>,
@@ -79,6 +80,9 @@ pub struct Options {
     pub sources: Vec<(String, PathBuf)>,
     /// When a reject table is fed back, takes only the rows whose `_run` starts with this.
     pub pick_run: Option<String>,
+    /// Tries a flow that generates XML on its first so many records. Their XML goes to standard output, and nothing is
+    /// written.
+    pub limit: Option<NonZeroUsize>,
     /// What `current-dateTime()` gives, such as `2027-01-31T12:00:00Z`; by default, the clock's time.
     pub now: Option<String>,
     /// Keeps data values out of the outcome, the reports and errors. Valid and reject outputs keep theirs.
@@ -106,6 +110,7 @@ impl Options {
             ("out_dir", self.out_dir.is_some()),
             ("sources", !self.sources.is_empty()),
             ("pick_run", self.pick_run.is_some()),
+            ("limit", self.limit.is_some()),
         ];
         match given.into_iter().find(|&(_, is_given)| is_given) {
             Some((name, _)) => {

@@ -44,6 +44,9 @@ pub(super) fn queue_input(settings: &Settings<'_>) -> Result<Option<QueueInput>,
 pub(super) fn queue_outputs(settings: &Settings<'_>, input: Option<&QueueInput>) -> Result<QueueOutputsPlan, Error> {
     let output = |side| {
         let Some(spec) = settings.output_queue(side) else { return Ok(None) };
+        if settings.options.limit.is_some() {
+            return Ok(None);
+        }
         let queue = resolve(&spec, settings)?;
         if input.is_some_and(|input| input.queue.canonical_name() == queue.canonical_name()) {
             let message = "this output is also the queue that is read; send it elsewhere";

@@ -169,17 +169,21 @@ impl<'a> Settings<'a> {
         }
     }
 
+    pub(super) fn trusted(&self) -> Vec<PathBuf> {
+        self.files(&self.options.trust, |spec| &spec.trust)
+    }
+
     pub(super) fn resolver(&self) -> Result<Resolver, Error> {
         Resolver::new(&ResolverSettings {
             catalogs: &self.files(&self.options.catalogs, |spec| &spec.catalog),
-            trusted: &self.files(&self.options.trust, |spec| &spec.trust),
+            trusted: &self.trusted(),
             copies: self.copies.clone(),
             flow_folder: Some(self.folder()).filter(|folder| !folder.as_os_str().is_empty()),
         })
     }
 
     /// Whether `well-formed` is set, and no schema or rules are given at a level that overrides it.
-    fn is_well_formed_only(&self) -> Result<bool, Error> {
+    pub(super) fn is_well_formed_only(&self) -> Result<bool, Error> {
         let options = self.options;
         let of_options = (options.well_formed.then_some(true), [&options.xsd, &options.schemas, &options.rules]);
         let of_specs = self.specs.iter().map(|spec| (spec.well_formed, [&spec.xsd.0, &spec.schema.0, &spec.rules.0]));
@@ -206,9 +210,6 @@ impl<'a> Settings<'a> {
             Some((Some(true), Some(true))) => {
                 Err(Error::Usage("with well-formed, no DTD would be checked; leave out well-formed or dtd".into()))
             }
-            Some((Some(true), _)) if self.spec().template.is_some() => Err(Error::Usage(
-                "dtd demands a DOCTYPE, which generated XML lacks; give the DTD as the schema instead".into(),
-            )),
             nearest => Ok(nearest.is_some_and(|(dtd, _)| dtd == Some(true))),
         }
     }

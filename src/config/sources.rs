@@ -7,12 +7,11 @@ use hashbrown::HashSet;
 use super::inputs::inside;
 use super::settings::{Settings, ensure_variable_name};
 use super::spec::{ColumnSpec, SourceSpec, Sources};
-use crate::charset::Charset;
 use crate::connect::database::{Selection, split_table};
-use crate::error::{Error, Mistake};
+use crate::error::Error;
 use crate::generate::{self, ColumnSettings, JoinKind, JoinSettings, SourceSettings, TemplateSource};
 use crate::input::table::{ColumnType, DelimitedSettings, Spelling, SpellingSettings};
-use crate::job::RunPlan;
+use crate::job::{Outputs, RunPlan};
 use crate::model::SourceId;
 use crate::model::wording::suggestion;
 use crate::xpath::column_names;
@@ -33,24 +32,32 @@ pub(super) fn run_plan(
                            template as the XML is wanted, or give its output to xmlgate check --xslt";
         return Err(Error::Usage(message.to_owned()));
     }
-    let template = read_template(template, settings.flow)?;
+    let template = settings.read_template(template)?;
     let sources = compile(&settings.spec().sources, &template, settings)?;
-    read.extend(sources.iter().flat_map(|source| source.files()).map(Path::to_owned).chain([template.file.clone()]));
+    read.extend(sources.iter().flat_map(|source| source.files()).map(Path::to_owned).chain(template.files_read()));
     let (output, mut outputs) = (&settings.spec().output, settings.outputs()?);
     if settings.is_dry_run() {
         outputs.valid = None;
     }
+    if settings.options.limit.is_some() {
+        // The valid output stays, so that its name is tried too.
+        outputs = Outputs { valid: outputs.valid.or(Some(settings.given_name("-"))), ..Outputs::default() };
+    }
+    let checks = settings.checks_for(&template, read)?;
     Ok(RunPlan {
         flow: settings.flow.to_owned(),
         mappings: settings.source_mappings(&settings.spec().sources, &sources),
+        attachments: settings.attachments(&sources, read)?.into(),
         sources,
         template,
-        checks: settings.checks(read)?,
+        checks,
         outputs,
         tolerance: settings.tolerance(),
         split: output.split,
         pass_through: output.pass_through.0.clone(),
         append: settings.policy()?.appends,
+        writes_empty: output.write_empty.unwrap_or(false),
+        limit: settings.options.limit,
         once: settings.once_key(),
         picked_run: settings.options.pick_run.clone(),
         record_is_given: settings.options.record.is_some(),
@@ -58,18 +65,6 @@ pub(super) fn run_plan(
         indent: output.indent.unwrap_or(true),
         encoding: output.encoding.unwrap_or_default(),
     })
-}
-
-/// `template` is a file's name, or the XML itself.
-fn read_template(template: &Located<String>, flow: &Path) -> Result<TemplateSource, Error> {
-    if template.trim_start().starts_with('<') {
-        return Ok(TemplateSource { file: flow.to_owned(), xml: template.value.clone(), first_line: template.line });
-    }
-    let file = inside(flow.parent().unwrap_or(Path::new("")), &template.value);
-    let bytes = std::fs::read(&file).map_err(Error::reading(&file))?;
-    let xml = Charset::decode_xml(&bytes)
-        .map_err(|error| Error::Template(Mistake::at(&file, error.line(), error.to_string())))?;
-    Ok(TemplateSource { xml: xml.into_owned(), file, first_line: 1 })
 }
 
 fn compile(specs: &Sources, template: &TemplateSource, settings: &Settings<'_>) -> Result<Vec<SourceSettings>, Error> {

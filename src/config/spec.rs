@@ -77,6 +77,7 @@ pub(super) struct OutputSpec {
     pub split: Option<NonZeroUsize>,
     pub pass_through: OneOrMany<Located<String>>,
     pub append: Option<bool>,
+    pub write_empty: Option<bool>,
     pub once: Option<Located<OnceSpec>>,
     pub partial: Option<bool>,
     pub indent: Option<bool>,
@@ -302,6 +303,9 @@ impl OutputSpec {
     fn generation_only_key(&self) -> Option<&'static str> {
         if !self.pass_through.0.is_empty() {
             return Some("pass-through is for generated XML; the columns that a check writes are its fields");
+        }
+        if self.write_empty.is_some() {
+            return Some("write-empty is for generated XML; a check copies its input as it is");
         }
         let has_any = self.split.is_some() || self.indent.is_some() || self.encoding.is_some();
         let appends = self.append.map(|_| "append is for generated XML; a check writes its valid output anew");

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 
 use hashbrown::HashSet;
 
+use super::queues::queue_input;
 use super::settings::Settings;
 use crate::error::Error;
 use crate::input::table::{is_delimited, is_workbook};
@@ -18,6 +19,23 @@ fn refuse(option: &str, why: &str) -> Result<(), Error> {
 }
 
 impl Settings<'_> {
+    /// A trial needs rows that it can read without taking them from anyone.
+    pub(super) fn ensure_limit_fits(&self) -> Result<(), Error> {
+        if self.options.limit.is_none() {
+            Ok(())
+        } else if self.spec().template.is_none() {
+            refuse("--limit", "this flow checks XML and generates none")
+        } else if self.streams() {
+            refuse("--limit", "a stream answers every line")
+        } else if queue_input(self)?.is_some() {
+            let message =
+                "--limit takes no message from a queue; save some rows in a file, and name it with --source NAME=FILE";
+            Err(Error::Usage(message.to_owned()))
+        } else {
+            Ok(())
+        }
+    }
+
     /// For a flow whose outputs are the lines of standard output.
     pub(super) fn ensure_options_fit_stream(&self) -> Result<(), Error> {
         let options = self.options;
@@ -71,7 +89,8 @@ impl Settings<'_> {
             return refuse("--pick-run", "a check has no sources");
         }
         let names = output_names(run, checks);
-        if let Some(folder) = &options.out_dir {
+        // A trial takes the command line of the real run.
+        if let (Some(folder), None) = (&options.out_dir, options.limit) {
             let is_inside = |name: &&OutputName| match &name.database {
                 Some(database) => database.file().is_some_and(|file| file.starts_with(folder)),
                 None => name.path(&name.text.value).starts_with(folder),

@@ -1,6 +1,7 @@
 //! Says what follows when an output file would break a rule of its envelope.
 
 use crate::engine::pending::PendingFinding;
+use crate::model::finding::Severity;
 
 /// Ends the message about a total that lacks the value of a rejected record.
 pub(crate) const UNKNOWN_IN_ORIGINAL: &str =
@@ -21,6 +22,8 @@ pub(crate) enum Baseline {
     Unknown,
     /// The existing file does not have the rule's context node.
     Absent,
+    /// It has a total, and a trial took only the first records.
+    Partial,
     Failed,
     /// It failed, and that has been reported already.
     Reported,
@@ -68,6 +71,10 @@ pub(super) fn action(
         }
         _ if restatement == Restatement::Possible => Action::Restate,
         _ if !finding.is_error() => Action::Warn(finding),
+        Baseline::Partial => {
+            finding.append("; --limit left records out, so it may hold for them all");
+            Action::Warn(PendingFinding { severity: Severity::Warning, ..finding })
+        }
         Baseline::Absent => Action::Report(finding),
         Baseline::HeldBeforeAppend => {
             let advice = if is_in_record { NOT_IN_A_RECORD } else { "give the rule restate: true to write it anew" };

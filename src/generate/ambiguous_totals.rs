@@ -10,7 +10,6 @@ use super::rows::{Scope, no_tree};
 use super::template::{Content, Element, ElementId, Segment};
 use super::written::Written;
 use super::{Generator, relations};
-use crate::error::Mistake;
 use crate::model::RowId;
 use crate::xpath::{self, Env, Expression};
 
@@ -36,19 +35,16 @@ pub(crate) fn remark_on_totals(generator: &Generator<'_>, accepts: impl Fn(u32) 
         {
             let table = &generator.sources[row.source].table;
             let message = format!(
-                "{} takes in rows that no loop writes, such as line {} of {}, while the same total on line {} has \
+                "{} takes in rows that no loop writes, such as line {} of {}, while the same total on {} has \
                  only the rows that are written, so the two disagree; give this one the loop's filter, or write \
                  ${}[true()] in it if it is meant to have them all",
                 repeated.total.text(),
                 table.line(row.row),
                 table.file_of(row.row).display(),
-                generator.template[repeated.outer].line,
+                generator.template.line_seen_from(repeated.outer, repeated.inner),
                 generator.sources[row.source].name,
             );
-            return Some(
-                Mistake::at(&generator.template.file, generator.template[repeated.inner].line.into(), message)
-                    .to_string(),
-            );
+            return Some(generator.template.mistake(repeated.inner, message).to_string());
         }
     }
     None

@@ -1,6 +1,7 @@
 //! Compiles the template and the other settings of a flow against the headers and the XSD, without reading any row.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use super::rows::{ColumnDemands, ColumnSlot, ComputedColumn, Enclosing, JoinKind, Names, SourceSettings, Sources};
 use super::template::{self, ElementId, Role, Template, TemplateSource, Text};
@@ -11,7 +12,7 @@ use crate::input::table::Table;
 use crate::model::message::message;
 use crate::model::{Name, Origin, SourceId, Tree};
 use crate::validate::xsd::Schema;
-use crate::xpath::{Env, Now, Pattern};
+use crate::xpath::{Env, FileReader, Now, Pattern};
 use crate::yaml::Located;
 
 /// Reads a source that is not a table file. It returns None for a table file.
@@ -22,6 +23,7 @@ pub(crate) struct GeneratorSettings<'a> {
     pub flow: &'a Path,
     pub sources: &'a [SourceSettings],
     pub read_other: OtherReader<'a>,
+    pub attachments: &'a Arc<dyn FileReader>,
     pub template: &'a TemplateSource,
     pub params: &'a [(String, String)],
     pub now: Now,
@@ -108,6 +110,7 @@ impl<'x> CompiledFlow<'x> {
             return Err(Error::Flow(Mistake::in_file(config.flow, message)));
         }
         ensure_encodable(&template, config.encoding)?;
+        config.template.ensure_doctype_fits(template[Template::ROOT].name, config.encoding)?;
         let mut file_name =
             config.file_name.map(|name| compile_file_name(name, config, &mut template, &mut names)).transpose()?;
 

@@ -16,6 +16,7 @@ mod fingerprint;
 mod iterations;
 pub(crate) mod journal_keys;
 mod layout;
+pub(crate) mod limit;
 mod lineage;
 mod lists;
 mod locality;
@@ -38,7 +39,6 @@ pub(crate) mod trace;
 mod written;
 
 use std::ops::Range;
-use std::path::Path;
 use std::sync::{Arc, PoisonError, RwLock};
 
 use crate::error::Error;
@@ -61,8 +61,8 @@ pub(crate) use rows::{
 };
 pub(crate) use shape::{Measure, Numbering, RecordDigest, Shape, Total, Value, key_parts};
 pub(crate) use skips::Skips;
-pub(crate) use template::TemplateSource;
 use template::{ElementId, Role, Template, Text};
+pub(crate) use template::{TemplateDoctype, TemplateFiles, TemplateLine, TemplateSource};
 
 /// The records of one output file.
 #[derive(Debug, Clone)]
@@ -80,6 +80,8 @@ pub(crate) struct Generator<'x> {
     pub documents: Vec<Range<u32>>,
     /// With `once`, each record's entry for the journal, or why it may not go out. See [`journal_keys::keyed_records`].
     pub keyed: Vec<Option<Result<Keyed, Refusal>>>,
+    /// A trial has left out all but the first records.
+    pub is_cut_short: bool,
     keys: journal_keys::Keys,
     template: Template<'x>,
     file_name: Option<Text>,
@@ -98,7 +100,7 @@ pub(crate) struct Generator<'x> {
 
 /// The column names that a template seems to use, which help to find a table's header.
 pub(crate) fn column_hints(template: &TemplateSource) -> Vec<String> {
-    template::column_hints(&template.xml)
+    template::column_hints(template)
 }
 
 /// The table of each source.
@@ -147,6 +149,7 @@ impl<'x> Generator<'x> {
             pass_through,
             keys,
             keyed: Vec::new(),
+            is_cut_short: false,
             demands,
             computed,
             now: config.now,
@@ -242,8 +245,22 @@ impl<'x> Generator<'x> {
         self.layout.frames.len()
     }
 
-    pub(crate) fn template_file(&self) -> &Path {
-        &self.template.file
+    pub(crate) fn template_files(&self) -> &TemplateFiles {
+        &self.template.files
+    }
+
+    /// The processing instructions and the DOCTYPE before the root element, as they are written.
+    pub(crate) fn prolog(&self) -> &[String] {
+        &self.template.prolog_markup
+    }
+
+    pub(crate) fn attaches_files(&self) -> bool {
+        self.template.attaches_files
+    }
+
+    /// Gives a run that has no records a document.
+    pub(crate) fn add_empty_document(&mut self) {
+        self.documents.push(0..0);
     }
 
     pub(crate) fn root(&self) -> (Option<Declaration<'x>>, &[Name]) {

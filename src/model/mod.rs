@@ -29,6 +29,6 @@ pub(crate) use tree::{Marks, NodeId, NodeKind, OutOfReach, Step, Tree, Visit};
 pub(crate) use value_kind::ValueKind;
 pub(crate) use writer::{
     Layout, declaration_as_attribute, escape_attribute, escape_text, first_forbidden, is_blank, is_forbidden,
-    write_node, write_with_placeholders,
+    with_references_outside_cdata, write_node, write_with_placeholders,
 };
 pub use xsd_version::XsdVersion;

@@ -1,6 +1,11 @@
 //! Prints a tree as XML that reads back as the same values.
 
-use super::{NodeId, NodeKind, Tree};
+use std::borrow::Cow;
+
+use super::{Marks, NodeId, NodeKind, Tree};
+
+const CDATA_START: &str = "<![CDATA[";
+const CDATA_END: &str = "]]>";
 
 /// How white space is put between elements.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -80,6 +85,45 @@ fn escape(mut text: &str, place: u8, out: &mut String) {
     out.push_str(text);
 }
 
+#[inline]
+fn write_text(tree: &Tree, element: NodeId, text: &str, out: &mut String) {
+    if tree.marks(element).has(Marks::CDATA) { write_cdata(text, out) } else { escape_text(text, out) }
+}
+
+/// A parser would end the section at `]]>`, and read a carriage return as a line feed. XML 1.1, which a file that is
+/// appended to may declare, allows the other characters here only as references.
+#[cold]
+fn write_cdata(text: &str, out: &mut String) {
+    let needs_reference = |character| matches!(character, '\r' | '\u{7F}'..='\u{9F}' | '\u{2028}');
+    write_sections(&text.replace(CDATA_END, "]]]]><![CDATA[>"), needs_reference, out);
+}
+
+/// Writes `text` as CDATA, with a reference between two sections for each character that needs one.
+fn write_sections(text: &str, needs_reference: impl Fn(char) -> bool, out: &mut String) {
+    for piece in text.split_inclusive(&needs_reference) {
+        let plain = piece.strip_suffix(&needs_reference).unwrap_or(piece);
+        if !plain.is_empty() {
+            out.extend([CDATA_START, plain, CDATA_END]);
+        }
+        for character in piece[plain.len()..].chars() {
+            out.extend(["&#", itoa::Buffer::new().format(u32::from(character)), ";"]);
+        }
+    }
+}
+
+/// Takes the characters that need a reference out of the CDATA sections of elements that were printed here.
+pub(crate) fn with_references_outside_cdata(mut xml: &str, needs_reference: impl Fn(char) -> bool) -> Cow<'_, str> {
+    let mut out = String::new();
+    while let Some((before, rest)) = xml.split_once(CDATA_START)
+        && let Some((text, after)) = rest.split_once(CDATA_END)
+    {
+        out.push_str(before);
+        write_sections(text, &needs_reference, &mut out);
+        xml = after;
+    }
+    if out.is_empty() { xml.into() } else { (out + xml).into() }
+}
+
 pub(crate) fn write_node(tree: &Tree, node: NodeId, layout: Layout, out: &mut String) {
     write_with_placeholders(tree, node, layout, out, &mut |_, _| {});
 }
@@ -133,7 +177,7 @@ fn write_element(
     start_line(layout, out);
     if tree.is_leaf(node) {
         out.push_str(start_tag);
-        escape_text(tree.text(node), out);
+        write_text(tree, node, tree.text(node), out);
         return out.push_str(end_tag);
     }
     out.push_str(start_tag.strip_suffix('>').expect("a start tag ends in >"));
@@ -158,7 +202,7 @@ fn write_element(
     };
     for child in std::iter::once(first_child).chain(members) {
         match tree.kind(child) {
-            NodeKind::Text => escape_text(tree.text(child), out),
+            NodeKind::Text => write_text(tree, node, tree.text(child), out),
             NodeKind::Element => write_element(tree, child, inner, out, fill),
             _ => write_with_placeholders(tree, child, inner, out, fill),
         }

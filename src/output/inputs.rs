@@ -19,12 +19,12 @@ pub(crate) struct Inputs {
     /// Built only when an output already exists, so that a plain check of many files does not pay for it.
     by_identity: OnceLock<HashMap<FileId, usize>>,
     /// The files that inputs have named, such as their DTDs.
-    late: OnceLock<Vec<Input>>,
+    late: OnceLock<HashMap<FileId, PathBuf>>,
     jobs: usize,
 }
 
 #[derive(Debug)]
-pub(super) struct Input {
+pub(crate) struct Input {
     pub path: PathBuf,
     /// `None` if the input is not a regular file.
     state: Option<State>,
@@ -50,7 +50,7 @@ impl State {
 }
 
 impl Input {
-    pub(super) fn new(path: &Path) -> Self {
+    pub(crate) fn new(path: &Path) -> Self {
         Self { path: path.to_owned(), state: State::of(path), may_change: false }
     }
 
@@ -58,7 +58,7 @@ impl Input {
         self.state.map(|state| state.identity)
     }
 
-    pub(super) fn ensure_unchanged(&self) -> Result<(), Error> {
+    pub(crate) fn ensure_unchanged(&self) -> Result<(), Error> {
         if self.may_change || self.state.is_none() || State::of(&self.path) == self.state {
             return Ok(());
         }
@@ -81,7 +81,8 @@ impl Inputs {
     }
 
     pub(super) fn add_late(&self, paths: &[PathBuf]) {
-        self.late.get_or_init(|| paths.iter().map(|path| Input::new(path)).collect());
+        self.late
+            .get_or_init(|| paths.iter().filter_map(|path| Some((State::of(path)?.identity, path.clone()))).collect());
     }
 
     /// The length of each of these inputs when the run started, if it is a regular file.
@@ -95,8 +96,7 @@ impl Inputs {
     pub(super) fn find(&self, file: &Metadata) -> Option<&Path> {
         let identities = || self.files.iter().zip(0..).filter_map(|(input, index)| Some((input.identity()?, index)));
         let index = self.by_identity.get_or_init(|| identities().collect()).get(&file.into());
-        let late = || self.late.get()?.iter().find(|input| input.identity() == Some(file.into()));
-        Some(&index.map(|&index| &self.files[index]).or_else(late)?.path)
+        Some(index.map(|&index| &self.files[index].path).or_else(|| self.late.get()?.get(&file.into()))?)
     }
 
     /// Fails if an input has changed. The file that the run `appends_to` is skipped, since it is watched only from when

@@ -22,7 +22,7 @@ mod xml;
 pub(crate) use database::LoadWriter;
 pub(crate) use endings::ensure_name_for_xml;
 pub(crate) use in_memory::{InMemoryOutput, Side, is_in_memory};
-pub(crate) use inputs::Inputs;
+pub(crate) use inputs::{Input, Inputs};
 pub(crate) use interrupt::StopRequest;
 pub use interrupt::{discard_staged_on_interrupt, exit_on_out_of_memory};
 pub(crate) use journal::{Journal, JournalSettings, Status};

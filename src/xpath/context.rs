@@ -3,6 +3,7 @@
 use smallvec::SmallVec;
 
 use super::eval::{Cache, RowCache};
+use super::functions::ONLY_IN_TEMPLATES;
 use super::value::{Moment, Type};
 use super::{Declarations, EvalError, Item, PartialAggregate, Session};
 use crate::model::message::{Message, message};
@@ -111,6 +112,11 @@ pub(crate) trait Scope {
 
     /// `focus` has the sources of the rows that the expression itself has stepped into, innermost last.
     fn column(&mut self, name: &str, focus: &[SourceId], how: ColumnUse) -> Result<Column, Message>;
+
+    /// Asks whether the expression may read files.
+    fn allow_files(&mut self) -> Result<(), &'static str> {
+        Err(ONLY_IN_TEMPLATES)
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -184,6 +190,16 @@ pub(crate) trait Host<'a>: ValueTypes {
     /// Where to cache what is computed from the rows of a variable, and which rows it holds now when no joined row is in
     /// focus. `None` if they change too often for that to pay.
     fn row_cache(&self, slot: u32) -> Option<(&RowCache, RowsVersion)>;
+
+    fn files(&self) -> Option<&dyn FileReader> {
+        None
+    }
+}
+
+/// Reads the files that `file-base64` names.
+pub(crate) trait FileReader: Send + Sync {
+    /// The error says what the path is instead, as in `a hidden file`.
+    fn read(&self, path: &str) -> Result<Vec<u8>, String>;
 }
 
 /// Stays the same only while a variable, and each variable of a source that is joined to it, holds the same rows.

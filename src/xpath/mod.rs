@@ -37,8 +37,8 @@ pub(crate) use builder::{Builder, Code};
 pub(crate) use choice::TextIn;
 pub(crate) use column_names::column_names;
 pub(crate) use context::{
-    Annotations, Column, ColumnUse, Dialect, Env, Focus, Host, InSchema, Now, RowsVersion, Scope, StaticContext,
-    ValueTypes, Variable,
+    Annotations, Column, ColumnUse, Dialect, Env, FileReader, Focus, Host, InSchema, Now, RowsVersion, Scope,
+    StaticContext, ValueTypes, Variable,
 };
 pub(crate) use demand::{
     Alternatives, Demand, Demands, EarlierText, Form, InNumber, ListUse, Order, TextCheck, TextTest,

@@ -225,7 +225,7 @@ impl<'g> Builder<'g> {
     }
 
     fn origin_of(&self, element: &Element<'_>) -> Origin {
-        self.scope.row().map_or(Place::TemplateLine(element.line), Place::Row).into()
+        self.scope.row().map_or(Place::TemplateLine(element.line.0), Place::Row).into()
     }
 
     #[cold]

@@ -3,8 +3,9 @@
 use super::{BuildError, BuildErrorKind, Builder, Detail, Omission, Produced, described};
 use crate::generate::rows::cell_origin;
 use crate::generate::template::{Element, Segment, Text};
+use crate::input::xml::MOST_TREE_BYTES;
 use crate::model::message::{Message, message};
-use crate::model::{NodeId, NodeKind, Origin, Tree, Wording, first_forbidden, is_forbidden};
+use crate::model::{Marks, NodeId, NodeKind, Origin, Tree, Wording, first_forbidden, is_forbidden};
 use crate::xpath::{EvalError, Form};
 
 /// A text with its expressions evaluated.
@@ -21,6 +22,9 @@ impl<'g> Builder<'g> {
         if element.keeps_text {
             tree.keep_text(node);
         }
+        if element.has_cdata {
+            tree.add_marks(node, Marks::CDATA);
+        }
         for &declaration in &element.declarations {
             tree.declare(declaration);
         }
@@ -30,7 +34,7 @@ impl<'g> Builder<'g> {
             if is_outline && attribute.value.depends_on_others && !attribute.guides_xsd() {
                 continue;
             }
-            let filled = self.fill(&attribute.value, tree.origin(node));
+            let filled = self.fill(&attribute.value, tree, node);
             result = result.max(filled.result);
             if filled.result == Produced::Nothing && !attribute.is_required {
                 self.omissions.push(Omission { parent: node, name: attribute.name, origin: filled.origin });
@@ -53,7 +57,7 @@ impl<'g> Builder<'g> {
     #[inline]
     pub(super) fn content_text(&mut self, tree: &mut Tree, element: &Element<'_>, text: &Text) -> Produced {
         let node = tree.current();
-        let filled = self.fill(text, tree.origin(node));
+        let filled = self.fill(text, tree, node);
         let is_whole_content = element.content.len() == 1;
         if is_whole_content {
             tree.set_origin(node, filled.origin);
@@ -77,7 +81,7 @@ impl<'g> Builder<'g> {
     }
 
     #[inline(always)]
-    fn fill(&mut self, text: &Text, fallback: Origin) -> Filled<'g> {
+    fn fill(&mut self, text: &Text, tree: &Tree, element: NodeId) -> Filled<'g> {
         if let [Segment::Column(slot)] = text.segments[..]
             && let Ok((cell, origin)) = self.scope.column(slot)
             && first_forbidden(cell).is_none()
@@ -86,7 +90,20 @@ impl<'g> Builder<'g> {
             let result = if cell.is_empty() { Produced::Nothing } else { Produced::Something };
             return Filled { cell: Some(cell), origin, result };
         }
-        self.fill_segments(text, fallback)
+        let filled = self.fill_segments(text, tree.origin(element));
+        if text.usage.files && tree.bytes() + self.text.len() > MOST_TREE_BYTES {
+            self.refuse_text(filled.origin);
+        }
+        filled
+    }
+
+    #[cold]
+    fn refuse_text(&mut self, origin: Origin) {
+        self.text.clear();
+        let problem =
+            "with this file, the part of the document that must be held in memory is past the limit of 3.5 GB";
+        let wording = Wording::whole(problem.to_owned());
+        self.text_errors.push((origin, BuildErrorKind::Unbuilt { rule: "source", wording, value: None }));
     }
 
     fn fill_segments(&mut self, text: &Text, fallback: Origin) -> Filled<'g> {

@@ -14,12 +14,12 @@ mod spellings;
 mod types;
 mod violations;
 
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use crate::input::table::{ColumnType, LookupJoin, ParentJoin, Spelling, Table, TextColumn};
 use crate::model::message::{Message, message};
 use crate::model::{CellId, Origin, Place, RowId, SourceId, is_blank};
-use crate::xpath::{EvalError, Form};
+use crate::xpath::{EvalError, FileReader, Form};
 pub(crate) use by_row::ByRow;
 pub(super) use computed::ComputedColumn;
 use derived::DerivedColumn;
@@ -41,6 +41,8 @@ pub(crate) struct Sources {
     pub(super) violations: RowViolations,
     /// How the columns that are not in XML's own spelling were read.
     pub remarks: Vec<String>,
+    /// Reads the files that rows name.
+    attachments: Arc<dyn FileReader>,
 }
 
 pub(crate) struct Source {

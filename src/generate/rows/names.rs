@@ -78,6 +78,7 @@ pub(in crate::generate) struct Usage {
     /// Columns of rows that it steps into.
     pub other_columns: Vec<ColumnSlot>,
     pub part: bool,
+    pub files: bool,
 }
 
 impl Usage {
@@ -86,6 +87,7 @@ impl Usage {
         self.loop_columns.extend(other.loop_columns);
         self.other_columns.extend(other.other_columns);
         self.part |= other.part;
+        self.files |= other.files;
     }
 }
 
@@ -223,5 +225,14 @@ impl xpath::Scope for Resolver<'_, '_> {
         let mut among: Vec<SourceId> = candidates.into_iter().map(|(_, source)| source).collect();
         among.dedup();
         Err(sources.no_such_column(name, &among))
+    }
+
+    fn allow_files(&mut self) -> Result<(), &'static str> {
+        if self.enclosing.computing.is_some() {
+            return Err("a column would hold the files of all rows at once; compute only the path here, and call \
+                        file-base64() in the template");
+        }
+        self.usage.files = true;
+        Ok(())
     }
 }

@@ -1,6 +1,6 @@
 //! Runs the steps that turn files into rows which expressions can read.
 
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use super::computed::{self, ComputedColumn, Pending};
 use super::types::{Basis, ColumnDemands, OwnTypes};
@@ -18,7 +18,7 @@ use crate::workers;
 impl Sources {
     /// The tables as they were read, with a violation for each broken row. A source that `kept` has is not read again.
     pub(in crate::generate) fn load(
-        &GeneratorSettings { sources: settings, read_other, picked_run, jobs, .. }: &GeneratorSettings<'_>,
+        &GeneratorSettings { sources: settings, read_other, attachments, picked_run, jobs, .. }: &GeneratorSettings<'_>,
         mut kept: Vec<Option<Source>>,
     ) -> Result<Self, Error> {
         kept.resize_with(settings.len(), || None);
@@ -31,7 +31,12 @@ impl Sources {
         let mut tables: Vec<Vec<Table>> =
             workers::map(jobs, settings.iter().zip(&kept), read).into_iter().collect::<Result<_, _>>()?;
         Table::prepare_retry(&mut tables.iter_mut().flatten().collect::<Vec<_>>(), picked_run)?;
-        let mut sources = Self { list: Vec::new(), violations: RowViolations::default(), remarks: Vec::new() };
+        let mut sources = Self {
+            list: Vec::new(),
+            violations: RowViolations::default(),
+            remarks: Vec::new(),
+            attachments: Arc::clone(attachments),
+        };
         for ((settings, kept), mut tables) in settings.iter().zip(kept).zip(tables) {
             for table in kept.iter().map(|kept| &kept.table).chain(&tables) {
                 let located = |remark| format!("{}: {remark}", table.file().display());

@@ -12,7 +12,7 @@ use super::names::{ColumnSlot, PART};
 use super::{Impact, JoinKind, Sources, cell_origin};
 use crate::input::table::truth_of_word;
 use crate::model::{Origin, Place, RowId, SourceId, Tree, is_blank};
-use crate::xpath::{Env, EvalError, Expression, Focus, Form, Host, Item, Now, RowCache, RowsVersion};
+use crate::xpath::{Env, EvalError, Expression, FileReader, Focus, Form, Host, Item, Now, RowCache, RowsVersion};
 
 pub(in crate::generate) type RowList = SmallVec<[u32; 8]>;
 
@@ -459,6 +459,10 @@ impl<'a, 's: 'a> Host<'a> for Scope<'s> {
 
     fn row_cache(&self, slot: u32) -> Option<(&RowCache, RowsVersion)> {
         Some((&self.row_cache, self.rows_version(SourceId(slot as u8))?))
+    }
+
+    fn files(&self) -> Option<&dyn FileReader> {
+        Some(&*self.sources.attachments)
     }
 
     fn blank_origin(&self, slot: u32, row: Option<RowId>) -> Origin {

@@ -5,7 +5,7 @@ mod keys;
 mod values;
 
 use super::Generator;
-use super::template::{Content, ElementId, Role, Template};
+use super::template::{Content, ElementId, Role, Template, TemplateLine};
 use crate::error::Error;
 use crate::model::{Name, NodeId, Tree};
 use crate::validate::xsd::Declaration;
@@ -18,7 +18,7 @@ pub(crate) use values::{Measure, Total, Value};
 pub(crate) struct Shape<'x> {
     pub id: ElementId,
     pub name: Name,
-    pub line: u64,
+    pub line: TemplateLine,
     pub children: Vec<Shape<'x>>,
     pub declaration: Option<Declaration<'x>>,
     /// None unless it is a loop.
@@ -102,7 +102,7 @@ fn shape_of<'x>(generator: &Generator<'x>, id: ElementId) -> Result<Shape<'x>, E
     Ok(Shape {
         id,
         name: element.name,
-        line: element.line.into(),
+        line: element.line,
         children: element.children().map(|child| shape_of(generator, child)).collect::<Result<_, _>>()?,
         declaration: element.declaration,
         repeat: element.repeat.as_ref().map(|repeat| numbering(repeat.uses_position)),

@@ -73,8 +73,8 @@ fn children<'x>(template: &mut Template<'x>, id: ElementId, declaration: Declara
         let must_come_later = |&&(_, earlier): &&(ElementId, Name)| declaration.must_precede(name, earlier);
         if let Some(&(other, earlier)) = children[..position].iter().find(must_come_later) {
             let message = format!(
-                "the XSD wants {name} before {earlier} in {parent}; move it above line {}",
-                template[other].line
+                "the XSD wants {name} before {earlier} in {parent}; move it above {}",
+                template.line_seen_from(other, child)
             );
             return Err(template.mistake(child, message));
         }

@@ -2,44 +2,46 @@
 
 mod conform;
 mod demands;
+mod doctype;
+mod include;
+mod lines;
 mod parse;
 mod records;
+mod source;
+mod syntax;
 mod text;
 mod white_space;
 
 use std::ops::Range;
-use std::path::PathBuf;
 
 use super::rows::{ColumnSlot, Usage};
-use crate::error::{Error, Mistake};
+use crate::error::Error;
 use crate::model::{Name, SourceId, XSI_NAMESPACE};
 use crate::validate::xsd::Declaration;
 use crate::xpath::{Direction, Expression};
 pub(super) use conform::conform;
 pub(super) use demands::add_demands;
+pub(crate) use doctype::TemplateDoctype;
+pub(crate) use lines::{TemplateFiles, TemplateLine};
 pub(super) use parse::{column_hints, parse};
 pub(super) use records::choose_records;
+pub(crate) use source::TemplateSource;
 pub(super) use text::{Segment, Text};
 pub(super) use white_space::drop_layout;
-
-/// A template's XML, from a file of its own or from inside a flow.
-#[derive(Debug)]
-pub(crate) struct TemplateSource {
-    pub file: PathBuf,
-    pub xml: String,
-    /// The line of `file` where `xml` starts.
-    pub first_line: u64,
-}
 
 /// An element's position in [`Template::elements`].
 pub(super) type ElementId = u32;
 
 pub(super) struct Template<'x> {
-    pub file: PathBuf,
+    pub files: TemplateFiles,
     /// In document order; the first is the root.
     pub elements: Vec<Element<'x>>,
     /// Processing instructions before the root.
     pub prolog: Vec<(Name, String)>,
+    /// The same and the DOCTYPE, in their order and as they are written.
+    pub prolog_markup: Vec<String>,
+    /// An expression calls `file-base64`.
+    pub attaches_files: bool,
     /// `xsi:nil`, with a prefix that the root declares if it can be written.
     pub nil: Name,
     /// Elements that are no loops but were named as the record. All records in one are rejected if any is.
@@ -48,7 +50,7 @@ pub(super) struct Template<'x> {
 
 pub(super) struct Element<'x> {
     pub name: Name,
-    pub line: u32,
+    pub line: TemplateLine,
     pub parent: Option<ElementId>,
     /// The ids of this element and its descendants.
     pub span: Range<ElementId>,
@@ -59,6 +61,8 @@ pub(super) struct Element<'x> {
     pub preserves_space: bool,
     /// No white space may be added anywhere in it.
     pub keeps_text: bool,
+    /// `g:cdata`.
+    pub has_cdata: bool,
     pub repeat: Option<Loop>,
     pub condition: Option<Expression>,
     /// `g:key`, as it is written.
@@ -216,6 +220,14 @@ impl<'x> Template<'x> {
     }
 
     pub(super) fn mistake(&self, id: ElementId, message: impl Into<String>) -> Error {
-        Error::Template(Mistake::at(&self.file, u64::from(self[id].line), message))
+        self.files.mistake(self[id].line, message.into())
+    }
+
+    /// The line of an element, for a message about the element `from`.
+    pub(super) fn line_seen_from(&self, id: ElementId, from: ElementId) -> String {
+        match self.files.place(self[id].line) {
+            (file, line) if file == self.files.place(self[from].line).0 => format!("line {line}"),
+            (file, line) => format!("line {line} of {}", file.display()),
+        }
     }
 }

@@ -1,27 +1,22 @@
 //! Reads a template's XML and compiles its expressions against the sources.
 
-use roxmltree::{Document, Node};
+use roxmltree::{Node, PI};
 
+use super::syntax::{NAMESPACE, parse_xml};
 use super::{Attribute, Blank, Content, Element, ElementId, Loop, Role, Template, TemplateSource, Text};
-use crate::charset::line_ends;
-use crate::error::{Error, Mistake};
+use crate::error::Error;
 use crate::generate::rows::{Compiled, Enclosing, Names, Usage};
-use crate::libxml::{self, Handler, StartTag, Stop};
 use crate::model::message::Message;
-use crate::model::wording::suggestion;
+use crate::model::wording::{did_you_mean, suggestion};
 use crate::model::{Name, SourceId, XML_NAMESPACE, XSI_NAMESPACE};
 use crate::xpath::{Direction, Expression, StaticContext, SyntaxError, column_names};
 
-const NAMESPACE: &str = "urn:xmlgate";
-const DIRECTIVES: [&str; 7] = ["each", "group-by", "sort-by", "if", "empty", "key", "record"];
-const MOST_DEPTH: usize = 100;
+const DIRECTIVES: [&str; 8] = ["each", "group-by", "sort-by", "if", "empty", "key", "record", "cdata"];
+const TRUTH: [(&str, bool); 2] = [("true", true), ("false", false)];
 
 /// The names in a template's expressions, among which are the columns that it needs. [`parse`] reports its mistakes.
-pub(in crate::generate) fn column_hints(xml: &str) -> Vec<String> {
-    let xml = without_lead(xml);
-    let Some(document) = too_deep_at(xml).is_none().then(|| Document::parse(xml).ok()).flatten() else {
-        return Vec::new();
-    };
+pub(in crate::generate) fn column_hints(source: &TemplateSource) -> Vec<String> {
+    let Ok(document) = parse_xml(&source.xml, &source.files) else { return Vec::new() };
     let in_expressions = |text: &str| {
         let text = text.replace("{{", "");
         text.split('{').skip(1).filter_map(|rest| rest.split('}').next()).flat_map(column_names).collect()
@@ -32,7 +27,7 @@ pub(in crate::generate) fn column_hints(xml: &str) -> Vec<String> {
             names.extend(node.text().map_or_else(Vec::new, in_expressions));
         }
         names.extend(node.attributes().flat_map(|attribute| match (attribute.namespace(), attribute.name()) {
-            (Some(NAMESPACE), "empty" | "record") => Vec::new(),
+            (Some(NAMESPACE), "empty" | "record" | "cdata") => Vec::new(),
             (Some(NAMESPACE), _) => column_names(attribute.value()),
             _ => in_expressions(attribute.value()),
         }));
@@ -40,76 +35,28 @@ pub(in crate::generate) fn column_hints(xml: &str) -> Vec<String> {
     names
 }
 
-fn without_lead(xml: &str) -> &str {
-    xml.trim_start_matches(|start: char| start.is_whitespace() || start == '\u{FEFF}')
-}
-
 pub(in crate::generate) fn parse<'x>(source: &TemplateSource, names: &mut Names<'_>) -> Result<Template<'x>, Error> {
-    let xml = without_lead(&source.xml);
-    let first_line = source.first_line + line_ends(&source.xml.as_bytes()[..source.xml.len() - xml.len()]);
-    let mut parser =
-        Parser { source, xml, first_line, names, elements: Vec::new(), loops: Vec::new(), loop_sources: Vec::new() };
-    if let Some(offset) = too_deep_at(xml) {
-        return Err(
-            parser.mistake(offset, format!("elements are nested deeper than a template's limit of {MOST_DEPTH}"))
-        );
-    }
-    let document = Document::parse(xml).map_err(|error| {
-        let line = first_line + u64::from(error.pos().row) - 1;
-        Error::Template(Mistake::at(&source.file, line, not_well_formed(&error)))
-    })?;
+    let document = parse_xml(&source.xml, &source.files)?;
+    let mut parser = Parser { source, names, elements: Vec::new(), loops: Vec::new(), loop_sources: Vec::new() };
     parser.element(document.root_element(), None)?;
-    let instructions = document.root().children().take_while(|node| !node.is_element()).filter_map(|node| node.pi());
-    let prolog =
-        instructions.map(|pi| (Name::new("", "", pi.target), pi.value.unwrap_or_default().to_owned())).collect();
+    let mut prolog = Vec::new();
+    let mut markup = Vec::from_iter(source.doctype.iter().map(|doctype| (doctype.offset, doctype.text.clone())));
+    for node in document.root().children().take_while(|node| !node.is_element()) {
+        let Some(PI { target, value }) = node.pi() else { continue };
+        let text = value.unwrap_or_default();
+        prolog.push((Name::new("", "", target), text.to_owned()));
+        markup.push((node.range().start, format!("<?{target} {text}?>")));
+    }
+    markup.sort();
     Ok(Template {
         atomic_groups: Vec::new(),
-        file: source.file.clone(),
+        files: source.files.clone(),
+        attaches_files: parser.elements.iter().any(|element| element.usage.files),
         elements: parser.elements,
         prolog,
+        prolog_markup: markup.into_iter().map(|(_, text)| text).collect(),
         nil: Name::new(XSI_NAMESPACE, "xsi", "nil"),
     })
-}
-
-fn not_well_formed(error: &roxmltree::Error) -> String {
-    use roxmltree::Error::{DtdDetected, InvalidChar, InvalidName, MalformedEntityReference, UnknownNamespace};
-    let text = error.to_string();
-    let problem = text.rsplit_once(" at ").map_or(&*text, |(problem, _)| problem);
-    let advice = match error {
-        UnknownNamespace(prefix, _) if prefix == "g" => format!("; add xmlns:g=\"{NAMESPACE}\" to the root element"),
-        InvalidChar(b'"' | b'\'', b'<', _) | InvalidName(_) => "; in an expression, write < as &lt;".to_owned(),
-        MalformedEntityReference(_) => "; write & as &amp;".to_owned(),
-        DtdDetected => "; a template has no DOCTYPE".to_owned(),
-        _ => String::new(),
-    };
-    format!("the template is not well-formed XML: {problem}{advice}")
-}
-
-/// roxmltree recurses, and so does everything that walks a template, so its depth is measured first.
-fn too_deep_at(xml: &str) -> Option<usize> {
-    #[derive(Default)]
-    struct Depth {
-        current: usize,
-        too_deep_at: Option<usize>,
-    }
-    impl Handler for Depth {
-        fn start(&mut self, tag: &StartTag<'_>) -> Result<(), Stop> {
-            self.current += 1;
-            if self.current > MOST_DEPTH {
-                self.too_deep_at = Some(tag.offset as usize);
-                return Err(Stop::Halted);
-            }
-            Ok(())
-        }
-
-        fn end(&mut self, _: u64) -> Result<(), Stop> {
-            self.current -= 1;
-            Ok(())
-        }
-    }
-    let mut depth = Depth::default();
-    let _ = libxml::parse(&mut xml.as_bytes(), &mut depth);
-    depth.too_deep_at
 }
 
 fn has_words(element: Node<'_, '_>) -> bool {
@@ -118,8 +65,6 @@ fn has_words(element: Node<'_, '_>) -> bool {
 
 struct Parser<'p, 'n, 'x> {
     source: &'p TemplateSource,
-    xml: &'p str,
-    first_line: u64,
     names: &'p mut Names<'n>,
     elements: Vec<Element<'x>>,
     /// The loops around the element being read, and what each repeats over.
@@ -128,17 +73,14 @@ struct Parser<'p, 'n, 'x> {
 }
 
 impl Parser<'_, '_, '_> {
-    fn line(&self, offset: usize) -> u64 {
-        self.first_line + line_ends(&self.xml.as_bytes()[..offset.min(self.xml.len())])
-    }
-
     fn mistake(&self, offset: usize, message: impl Into<Message>) -> Error {
-        Error::Template(Mistake::at(&self.source.file, self.line(offset), message))
+        self.source.files.mistake(self.source.xml.line(offset), message)
     }
 
     /// The name that is written at `offset`, with its prefix.
     fn name(&self, namespace: Option<&str>, local: &str, offset: usize) -> Name {
-        let written = self.xml[offset..].split(|end: char| end.is_ascii_whitespace() || "=/>".contains(end)).next();
+        let written =
+            self.source.xml.text[offset..].split(|end: char| end.is_ascii_whitespace() || "=/>".contains(end)).next();
         let prefix = written.and_then(|written| written.split_once(':')).map_or("", |(prefix, _)| prefix);
         Name::new(namespace.unwrap_or_default(), prefix, local)
     }
@@ -148,9 +90,14 @@ impl Parser<'_, '_, '_> {
         let start = node.range().start;
         let name = self.name(node.tag_name().namespace(), node.tag_name().name(), start + 1);
         if name.namespace().as_str() == NAMESPACE {
-            return Err(
-                self.mistake(start, format!("<{name}> is no element: put g:each or g:if on the element to write"))
-            );
+            let advice = match name.local().as_str() {
+                "include" => "cannot stand in an entity".to_owned(),
+                local => match did_you_mean(local, ["include"]) {
+                    near if near.is_empty() => "is no element: put g:each or g:if on the element to write".to_owned(),
+                    near => format!("is no element{near}"),
+                },
+            };
+            return Err(self.mistake(start, format!("<{name}> {advice}")));
         }
         if let Some(wrong) =
             node.lookup_namespace_uri(Some("g")).filter(|&uri| uri != NAMESPACE && node.has_attribute((uri, "each")))
@@ -166,7 +113,7 @@ impl Parser<'_, '_, '_> {
         let space = node.ancestors().find_map(|outer| outer.attribute((XML_NAMESPACE, "space")));
         self.elements.push(Element {
             name,
-            line: self.line(start) as u32,
+            line: self.source.xml.line(start),
             parent,
             span: id..id,
             declarations: node
@@ -178,6 +125,7 @@ impl Parser<'_, '_, '_> {
             content: Vec::new(),
             preserves_space: space.is_some_and(|space| space.trim() != "default"),
             keeps_text: false,
+            has_cdata: false,
             repeat: None,
             condition: None,
             key: node.attribute((NAMESPACE, "key")).map(str::to_owned),
@@ -261,6 +209,15 @@ impl Parser<'_, '_, '_> {
             let choices = [("omit", Blank::Omit), ("keep", Blank::Keep), ("nil", Blank::Nil)];
             self.elements[id as usize].blank = Some(self.choice("empty", text, choices)?);
         }
+        if let Some(text @ (_, offset)) = get("cdata")
+            && self.choice("cdata", text, TRUTH)?
+        {
+            if node.first_element_child().is_some() && !has_words(node) {
+                let problem = "g:cdata is for an element's own text, and this one holds only elements; put it on those";
+                return Err(self.mistake(offset, problem));
+            }
+            self.elements[id as usize].has_cdata = true;
+        }
         if let Some((text, offset)) = get("each") {
             let each = self.expression(id, text, offset, Expression::compile)?;
             if each.uses_position() {
@@ -269,9 +226,7 @@ impl Parser<'_, '_, '_> {
             let source = each.rows();
             let is_whole_source =
                 source.is_some_and(|source| text.trim().strip_prefix('$') == Some(&self.names.sources[source].name));
-            let says_record = get("record")
-                .map(|text| self.choice("record", text, [("true", true), ("false", false)]))
-                .transpose()?;
+            let says_record = get("record").map(|text| self.choice("record", text, TRUTH)).transpose()?;
             self.loops.push(id);
             self.loop_sources.push(source);
             // The loop is not in place yet, so the keys do not count as read once.

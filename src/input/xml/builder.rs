@@ -4,7 +4,7 @@ use crate::libxml::{Malformed, StartTag, Stop};
 use crate::model::{Marks, Name, NodeId, NodeKind, Origin, Place, Tree};
 
 /// Trees address their text with 32 bits.
-const MOST_TREE_BYTES: usize = 3_500_000_000;
+pub(crate) const MOST_TREE_BYTES: usize = 3_500_000_000;
 
 /// Which parts of a document get nodes. Indentation alone is four nodes in ten, so it gets none where nothing can ask
 /// for them. It is still part of the string values around it.

@@ -215,6 +215,11 @@ fn plain_path(path: &Path) -> PathBuf {
     real().unwrap_or_else(|| path.to_owned())
 }
 
+/// Reads the DTD of a DOCTYPE in one of the user's own files, which may name any other.
+pub(crate) fn read_doctype(doctype: &Doctype, file: &Path, resolver: &Resolver) -> Result<Dtd, Malformed> {
+    Ok(Dtd::read(doctype, &DocumentEntities::new(file, &EntityFiles::with(resolver.clone())))?)
+}
+
 /// Reads a DTD that is a schema by itself, with all the files that it names.
 pub(crate) fn read_dtd_file(path: &Path, resolver: &Resolver) -> Result<Dtd, Error> {
     let source = Some((path.to_owned(), EntityFiles::with(resolver.clone())));

@@ -12,7 +12,7 @@ use tempfile::{SpooledData, SpooledTempFile};
 use super::entity_files::{DocumentEntities, EntityFiles};
 use crate::charset::{Charset, CharsetError, TranscodeError};
 use crate::error::Error;
-use crate::libxml::dtd::{Dtd, EntityLoader, Prolog};
+use crate::libxml::dtd::{Doctype, Dtd, EntityLoader, Prolog};
 use crate::libxml::{self, Handler, Stop};
 use crate::model::Origin;
 use crate::spill::Budget;
@@ -250,13 +250,17 @@ impl XmlFile {
         libxml::parse_with(&mut self.reader_at(0, PROLOG_BUFFER_BYTES).map_err(Stop::Io)?, &self.entities, handler)
     }
 
+    /// Its DOCTYPE, and where that lies.
+    pub(crate) fn doctype(&self) -> io::Result<Option<(Doctype, Range<usize>)>> {
+        match Prolog::read(&mut self.reader_at(0, PROLOG_BUFFER_BYTES)?) {
+            Err(Stop::Io(error)) => Err(error),
+            prolog => Ok(prolog.ok().and_then(|prolog| prolog.doctype)),
+        }
+    }
+
     /// None if it has no DOCTYPE, or one that is not well-formed. Parsing the file reports that.
     pub(crate) fn dtd(&self) -> io::Result<Option<DocumentDtd>> {
-        let doctype = match Prolog::read(&mut self.reader_at(0, PROLOG_BUFFER_BYTES)?) {
-            Err(Stop::Io(error)) => return Err(error),
-            prolog => prolog.ok().and_then(|prolog| prolog.doctype),
-        };
-        Ok(doctype.and_then(|(doctype, range)| {
+        Ok(self.doctype()?.and_then(|(doctype, range)| {
             Some(DocumentDtd { dtd: self.entities.dtd(&doctype).ok()?, range: range.start as u64..range.end as u64 })
         }))
     }

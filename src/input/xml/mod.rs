@@ -27,11 +27,11 @@ mod tag;
 
 pub(crate) use anywhere::{Anywhere, read_outline};
 pub(crate) use at_records::{AtRecords, Records, read_envelope};
-pub(crate) use builder::{Nodes, start_of};
+pub(crate) use builder::{MOST_TREE_BYTES, Nodes, start_of};
 pub(crate) use census::{Census, ElementPath};
 pub(crate) use chunker::{Chunk, Workers, each_chunk, read_chunks, read_root};
 pub(crate) use edit::{Edit, copy_edited};
-pub(crate) use entity_files::{EntityFiles, read_dtd_file};
+pub(crate) use entity_files::{EntityFiles, read_doctype, read_dtd_file};
 pub(crate) use envelope::Envelope;
 pub(crate) use excerpt::lines_around;
 pub(crate) use file::{DocumentDtd, XmlFile};
@@ -40,7 +40,7 @@ pub(crate) use locate::{Position, Spot, locate, locate_each};
 pub(crate) use outline::Outline;
 pub(crate) use prolog::{NamedSchema, SchemaKind, named_schemas};
 pub(crate) use repeats::Repeats;
-pub(crate) use resolver::{Copies, Reference, Resolver, ResolverSettings, Unresolved, is_url};
+pub(crate) use resolver::{Copies, Reference, Resolver, ResolverSettings, Unresolved, is_hidden, is_url, real_path};
 #[cfg(feature = "fetch")]
 pub(crate) use resolver::{LOCK_FILE, LockFile, LockedFile, digest_of, has_schema_ending, joined_url};
 pub(crate) use schema_files::{File, Files, local_path};

@@ -3,9 +3,11 @@
 use std::ops::Range;
 use std::path::PathBuf;
 use std::rc::Rc;
+use std::sync::Arc;
 
 use hashbrown::{HashMap, HashSet};
 
+use super::envelope_bytes::KeptEnvelope;
 use super::groups::Groups;
 use super::original::{FirstRound, OriginalResults, RuleAtNode, has_envelope_rules};
 use super::{Run, Worker, names, row_violations};
@@ -17,9 +19,11 @@ use crate::engine::view::{View, record_of};
 use crate::engine::{
     self, Baseline, Causes, Draft, Envelope, NodeFindings, Pending, RECORD_NODES, Round, Validated, until_stable,
 };
+use crate::error::Error;
 use crate::generate::{BuildError, BuildErrorKind, Detail, Omission, Part, WrittenRow, positions};
 use crate::model::outcome::OutputRemark;
 use crate::model::{NodeId, Numbering, Origin, OutOfReach, Paths, Place, Tree, Wording};
+use crate::output::Spool;
 use crate::validate::Unexpected;
 use crate::validate::rules::{PartialAggregates, RuleViolation};
 use crate::xpath::EvalError;
@@ -31,7 +35,7 @@ const MOST_REFILLS: usize = 8;
 pub(super) struct Finished {
     pub part: Part,
     pub path: Option<PathBuf>,
-    pub envelope: Tree,
+    pub envelope: KeptEnvelope,
     pub remark: Option<OutputRemark>,
 }
 
@@ -42,6 +46,24 @@ pub(super) struct Files {
     pub pending: Pending,
     /// The rows that loops in their envelopes wrote.
     pub written: Vec<WrittenRow>,
+    /// For the envelopes that wait on disk.
+    spool: Option<Arc<Spool>>,
+}
+
+impl Files {
+    fn keep_envelope(&mut self, run: Run<'_>, envelope: Tree) -> Result<KeptEnvelope, Error> {
+        if !run.generator.attaches_files() {
+            return Ok(KeptEnvelope::Tree(envelope));
+        }
+        if self.spool.is_none() {
+            self.spool = run.new_spool()?.map(Arc::new);
+        }
+        match &self.spool {
+            Some(spool) => KeptEnvelope::spooled(envelope, run, spool),
+            // Without a valid output, nothing will be written.
+            None => Ok(KeptEnvelope::Tree(Tree::default())),
+        }
+    }
 }
 
 /// The records of a run, once each has been validated by itself.
@@ -71,6 +93,13 @@ impl<'p> FileFiller<'_, 'p> {
         for (document, records) in (0..).zip(&self.run.generator.documents) {
             let mut waiting = records.clone();
             let mut number = 1;
+            if records.is_empty() {
+                self.try_file(&Part { document, number, records: Vec::new() }, &mut files)?;
+                // An error in the envelope has no record to reject, and still keeps the file from being written.
+                if !self.ledger.fatal().is_empty() {
+                    files.finished.clear();
+                }
+            }
             while !waiting.is_empty() {
                 let part = Part { document, number, records: Vec::new() };
                 number += u32::from(self.next_file(part, &mut waiting, &mut files)?);
@@ -182,7 +211,8 @@ impl<'p> FileFiller<'_, 'p> {
             }
         };
         let remark = path.as_ref().and_then(|path| passed.changes.remark_on(&tree, path));
-        files.finished.push(Finished { part: part.clone(), path, envelope: passed.restated.unwrap_or(tree), remark });
+        let envelope = files.keep_envelope(run, passed.restated.unwrap_or(tree)).map_err(Interruption::Error)?;
+        files.finished.push(Finished { part: part.clone(), path, envelope, remark });
         files.pending.append(passed.pending);
         files.written.extend(written);
         Ok(true)
@@ -320,6 +350,9 @@ impl<'p> Draft<'p> for FileDraft<'_, '_, 'p> {
         let rule = (rule_violation.rule, context);
         if self.reported.contains(&rule) {
             return Ok(Baseline::Reported);
+        }
+        if self.filler.run.lacks_records_for(rule_violation) {
+            return Ok(Baseline::Partial);
         }
         let baselines = match &mut self.baselines {
             Some(known) => known,

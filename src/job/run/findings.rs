@@ -9,7 +9,7 @@ use crate::engine::locator::Locator;
 use crate::engine::pending::{FindingId, PendingFinding, clipped};
 use crate::engine::{excerpts, locator};
 use crate::error::Error;
-use crate::generate::{Generator, row_of};
+use crate::generate::{Generator, TemplateLine, row_of};
 use crate::model::finding::{Excerpt, Finding};
 use crate::model::findings::Findings;
 use crate::model::message::{Message, message};
@@ -43,14 +43,17 @@ pub(super) fn locate(run: Run<'_>, ledger: &Ledger, existing: &Places) -> Result
 impl CellLocator<'_> {
     /// The file and line that an origin lies on.
     fn line_of(&self, origin: Origin) -> (String, Option<u64>) {
-        let template = || self.generator.template_file().display().to_string();
+        let template = self.generator.template_files();
         self.existing.line_of(origin).unwrap_or_else(|| match (row_of(origin), origin.place()) {
             (Some(row), _) => {
                 let table = &self.generator.sources[row.source].table;
                 (self.files[row.source.index()][table.file_index(row.row)].clone(), Some(table.line(row.row)))
             }
-            (None, Place::TemplateLine(line)) => (template(), Some(u64::from(line))),
-            (None, _) => (template(), None),
+            (None, Place::TemplateLine(line)) => {
+                let (file, line) = template.place(TemplateLine(line));
+                (file.display().to_string(), Some(line))
+            }
+            (None, _) => (template.main().display().to_string(), None),
         })
     }
 

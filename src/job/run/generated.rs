@@ -51,7 +51,7 @@ impl Document for Generated<'_, '_> {
         };
         let (files, records) = until_stable(&mut ledger, |ledger| pass.round(ledger))?;
         drop(pass);
-        let Files { mut finished, pending, written } = files;
+        let Files { mut finished, pending, written, .. } = files;
         records.keys.report_remaining_references(&mut ledger);
         let wants_valid = run.plan.outputs.valid.is_some();
         if pending.blocks() && wants_valid {

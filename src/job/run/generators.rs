@@ -38,6 +38,7 @@ impl<'x> Generators<'x> {
     ) -> Result<(Self, Vec<String>), Error> {
         // A message that the template filters out is skipped.
         plan.tolerance.allow_empty = true;
+        plan.writes_empty = false;
         plan.sources[streamed].selection = None;
         if let Some(source) = plan.sources.iter().find(|source| !source.more_files.is_empty()) {
             return Err(Error::Usage(format!(
@@ -74,6 +75,7 @@ impl<'x> Generators<'x> {
                 source.selection = None;
             }
         }
+        plan.attachments.forget_read();
         let columns = table.headers().to_vec();
         let generator = run_with(plan, session, outcome, |settings| {
             let position = |source: &SourceSettings| plan.sources.iter().position(|other| other.name == source.name);

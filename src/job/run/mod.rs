@@ -1,8 +1,10 @@
 //! `run`: generates records from rows, validates them, and writes the accepted ones inside envelopes that fit them.
 
 mod append;
+mod attachments;
 mod counts;
 mod dependents;
+mod empty;
 mod envelope_bytes;
 mod envelope_places;
 mod files;
@@ -19,6 +21,7 @@ mod rejects;
 mod row_violations;
 mod skipped;
 mod spool;
+mod trial;
 mod valid;
 
 use std::num::NonZeroUsize;
@@ -48,10 +51,13 @@ use crate::job::tolerance::Tolerance;
 use crate::model::Tree;
 use crate::model::message::Message;
 use crate::model::outcome::Outcome;
-use crate::validate::rules::DocumentFacts;
+use crate::output::Spool;
+use crate::validate::rules::{DocumentFacts, RuleViolation};
 use crate::validate::xsd::Schemas;
 use crate::workers;
+use crate::xpath::FileReader;
 use crate::yaml::Located;
+pub(crate) use attachments::{AttachmentSettings, Attachments};
 use files::Finished;
 use generated::Generated;
 pub(super) use generators::Generators;
@@ -63,6 +69,7 @@ pub(crate) struct RunPlan {
     /// How each XML source gives rows, by the name of the source.
     pub mappings: Vec<(String, MappingSpec)>,
     pub template: TemplateSource,
+    pub attachments: Arc<Attachments>,
     pub checks: Checks,
     pub outputs: Outputs,
     pub tolerance: Tolerance,
@@ -72,6 +79,10 @@ pub(crate) struct RunPlan {
     pub pass_through: Vec<Located<String>>,
     /// The records are appended to the existing valid output.
     pub append: bool,
+    /// With `allow-empty`, a run that has no records writes the document without any.
+    pub writes_empty: bool,
+    /// The run is a trial of so many records, and writes no output.
+    pub limit: Option<NonZeroUsize>,
     pub once: Option<OnceKey>,
     /// The start of the `_run` whose rejects are fed back.
     pub picked_run: Option<String>,
@@ -153,10 +164,12 @@ fn run_with<'x>(
         Some(read_source(file, mapping, &checks.entity_files, session.jobs, plan.tolerance.allow_empty))
     };
     let existing = append::claim(plan, session)?;
+    let attachments: Arc<dyn FileReader> = plan.attachments.clone();
     let settings = GeneratorSettings {
         flow: &plan.flow,
         sources: &plan.sources,
         read_other: &read_other,
+        attachments: &attachments,
         template: &plan.template,
         params: &checks.params,
         now: checks.now,
@@ -181,17 +194,22 @@ fn run_with<'x>(
         session.staging.mark_as_retry();
         retry::check_retry(&mut generator, &plan.sources, plan.once.is_some())?;
     }
+    // A file that is appended to is a document already.
+    if existing.is_none() {
+        empty::add_if_due(plan, &mut generator, outcome)?;
+    }
     let sent = match &session.journal {
         Some(journal) => once::skip_sent(&mut generator, journal, checks, outputs.skipped.is_some())?,
         None => once::Skipped::default(),
     };
+    let on_trial = plan.limit.map(|most| trial::keep_first(&mut generator, most));
     let run = Run { plan, session, generator: &generator, facts };
     outputs.ensure_distinct()?;
     valid::ensure_valid_name(run)?;
     let reject_files = rejects::reject_files(run)?;
     let skipped_files = rejects::skipped_files(run)?;
 
-    outcome.remarks.extend(generator.sources.remarks.iter().cloned().chain(sent.counts.remark()));
+    outcome.remarks.extend(generator.sources.remarks.iter().cloned().chain(sent.counts.remark()).chain(on_trial));
     let mut on_valid = Vec::new();
     let mut decision = match plan.append.then(|| shape::shape(&generator)).transpose()?.zip(existing.as_ref()) {
         Some((shape, file)) => append::append(run, file, &shape, &mut on_valid)?,
@@ -250,7 +268,7 @@ fn document_facts(
     let facts = names.finish(&plan.flow.with_file_name("-"));
     if rules.are_all_foreign(&facts) {
         let (_, root) = generator.names().next().expect("a template has a root element");
-        return Err(Error::Template(Mistake::in_file(generator.template_file(), rules.why_foreign(root))));
+        return Err(Error::Template(Mistake::in_file(generator.template_files().main(), rules.why_foreign(root))));
     }
     Ok(facts)
 }
@@ -264,6 +282,19 @@ impl<'p> Run<'p> {
         let mut validator = ValidationWorker::for_document(&self.plan.checks, self.facts);
         validator.jobs = self.session.jobs;
         Worker { validator, builder: Builder::new(self.generator), tree: Tree::default() }
+    }
+
+    /// A spool for the bytes of the valid output, if there is one.
+    fn new_spool(self) -> Result<Option<Spool>, Error> {
+        let Some(valid) = &self.plan.outputs.valid else { return Ok(None) };
+        // A trial touches no output folder.
+        let path = if self.plan.limit.is_some() { "-".into() } else { valid.path(&valid.text.value) };
+        Ok(Some(Spool::new(self.session.staging.scratch(&path)?, path)))
+    }
+
+    /// Whether the rule may have failed only because a trial left records out.
+    fn lacks_records_for(self, rule_violation: &RuleViolation) -> bool {
+        self.generator.is_cut_short && self.plan.checks.rules.has_total(rule_violation.rule)
     }
 
     /// Divides the records for which `counts` is true into output files.

@@ -78,7 +78,7 @@ pub(super) fn declare_unwritten(run: Run<'_>, decision: &RunDecision) {
 /// None if the valid output is no file, or the data gives no name.
 fn name_of(run: Run<'_>, builder: &mut Builder<'_>, part: &Part, of_run: Owner) -> Option<Named> {
     let valid = run.plan.outputs.valid.as_ref().filter(|valid| valid.database.is_none() && !valid.is_in_memory())?;
-    let sample = run.generator.documents.get(part.document as usize).map(|records| records.start);
+    let sample = run.generator.documents.get(part.document as usize).and_then(|records| records.clone().next());
     let mut part = part.clone();
     let mut name = |number, clean| {
         part.number = number;
@@ -104,7 +104,7 @@ fn name_of(run: Run<'_>, builder: &mut Builder<'_>, part: &Part, of_run: Owner) 
 
 /// None when no valid output is wanted.
 pub(super) fn valid_path(run: Run<'_>, builder: &mut Builder<'_>, part: &Part) -> Option<Result<PathBuf, EvalError>> {
-    let sample = run.generator.documents.get(part.document as usize).map(|records| records.start);
+    let sample = run.generator.documents.get(part.document as usize).and_then(|records| records.clone().next());
     let name = file_name::fill(run.generator, builder, part, sample, one_segment)?;
     run.plan.outputs.valid.as_ref().map(|valid| name.map(|name| valid.path(&name)))
 }

@@ -173,6 +173,9 @@ fn duplicates_of_sent(
 /// Tells the journal that these records are in the valid output at `path`.
 pub(super) fn add_to_journal(run: Run<'_>, path: &Path, records: &[u32]) {
     let Some(journal) = &run.session.journal else { return };
+    if records.is_empty() {
+        return journal.add_empty(path);
+    }
     let keyed = records.iter().filter_map(|&record| run.generator.keyed[record as usize].as_ref()?.as_ref().ok());
     for same_loop in keyed.collect::<Vec<&Keyed>>().chunk_by(|one, next| one.of_loop == next.of_loop) {
         let entries = same_loop.iter().map(|keyed| keyed.entry.clone()).collect();

@@ -130,6 +130,7 @@ impl OriginalResults {
                 true
             });
         }
+        rule_violations.retain(|rule_violation| !run.lacks_records_for(rule_violation));
         let built: HashMap<u32, _> = built.iter().map(|group| (group.stub, group)).collect();
         let paths = Paths::new(&tree, Numbering::None);
         let mut places = EnvelopePlaces::new(&tree);

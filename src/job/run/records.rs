@@ -3,7 +3,7 @@
 
 use std::sync::Arc;
 
-use super::envelope_bytes::EnvelopeBytes;
+use super::envelope_bytes::{EnvelopeBytes, KeptEnvelope};
 use super::spool::{Printed, RecordSpool};
 use super::{Run, Worker, row_violations};
 use crate::engine::keys::Keys;
@@ -14,7 +14,6 @@ use crate::engine::validation::{ContextLevel, Interruption, Target, Verdicts, re
 use crate::error::Error;
 use crate::generate::{Detail, Lineage, Part, RecordPosition, WrittenRow, positions, statuses};
 use crate::model::{Context, Layout, NodeId, Numbering, OutOfReach, Surroundings, Tree, write_node};
-use crate::output::Spool;
 use crate::validate::rules::PartialAggregates;
 use crate::workers::with_queue;
 
@@ -101,10 +100,7 @@ pub(super) fn validate_rejected<'p>(
 }
 
 fn spool(run: Run<'_>) -> Result<Option<RecordSpool>, Error> {
-    let Some(valid) = &run.plan.outputs.valid else { return Ok(None) };
-    let path = valid.path(&valid.text.value);
-    let file = run.session.staging.scratch(&path)?;
-    Ok(Some(RecordSpool::new(Spool::new(file, path), run.generator.all_records().len())))
+    Ok(run.new_spool()?.map(|spool| RecordSpool::new(spool, run.generator.all_records().len())))
 }
 
 fn in_batches<'p>(
@@ -124,9 +120,16 @@ fn in_batches<'p>(
         {
             queue.give(Task::Predict(only.clone()));
         }
+        let attaches_files = run.generator.attaches_files();
+        let mut given = 0;
         for parts in chunks(run, &parts) {
             for task in tasks(run, queue.own, context_level, parts) {
                 queue.give(task);
+                given += 1;
+                // A batch with an attachment can be huge, so each thread has only one under way.
+                if attaches_files && given >= run.session.jobs {
+                    queue.wait().map_or(Ok(()), &mut collect)?;
+                }
                 // While one thread predicts the envelope, the others need enough to do.
                 if queue.has_filled() {
                     std::iter::from_fn(|| queue.ready()).try_for_each(&mut collect)?;
@@ -141,12 +144,19 @@ fn may_adopt_spool(run: Run<'_>, part: &Part) -> bool {
     let is_plain = run.plan.outputs.valid.as_ref().is_some_and(|valid| valid.extension() == "xml");
     // The envelope is then built twice, which must cost less than a copy of the records.
     let is_worth_it = part.records.len() > BATCH_RECORDS.max(run.generator.groups() * RECORDS_PER_GROUP);
-    run.plan.split.is_none() && is_plain && is_worth_it
+    run.plan.split.is_none() && run.plan.limit.is_none() && is_plain && is_worth_it
 }
 
 /// Documents that are one record each have no envelope, so that many can share a task.
 fn chunks<'a>(run: Run<'_>, parts: &'a [Part]) -> std::slice::Chunks<'a, Part> {
-    parts.chunks(if run.generator.root_is_record() { BATCH_RECORDS } else { 1 })
+    parts.chunks(if run.generator.root_is_record() { batch_records(run, 0) } else { 1 })
+}
+
+/// How many records a task has. Each task copies so many nodes of the envelope around its records, which must not cost
+/// more than they do. A record that attaches a file costs as much as a whole batch of others.
+fn batch_records(run: Run<'_>, copied_nodes: usize) -> usize {
+    let records = BATCH_RECORDS.max(copied_nodes / 16);
+    if run.generator.attaches_files() { records / BATCH_RECORDS } else { records }
 }
 
 fn tasks<'p>(
@@ -179,8 +189,7 @@ fn tasks<'p>(
         placed.into_iter().zip(positions).map(move |((placeholder, record), (position, size))| {
             (RecordPosition { record, position, size, part: number }, document, placeholder)
         });
-    // Each task copies the envelope around its records, which must not cost more than they do.
-    let records = if has_only_ancestors { BATCH_RECORDS } else { BATCH_RECORDS.max(envelope.len() / 16) };
+    let records = batch_records(run, if has_only_ancestors { 0 } else { envelope.len() });
     let envelope = Arc::new(envelope);
     Box::new(std::iter::from_fn(move || {
         let record_positions: Vec<_> = record_positions.by_ref().take(records).collect();
@@ -201,7 +210,7 @@ fn work<'p>(
         Task::Predict(part) => {
             let mut envelope = Tree::default();
             worker.builder.document(&mut envelope, &part, Detail::Predicted);
-            batch.prediction = Some(EnvelopeBytes::new(&envelope, run.plan).prediction());
+            batch.prediction = Some(EnvelopeBytes::new(&KeptEnvelope::Tree(envelope), run).prediction());
         }
         Task::Whole(part) => {
             batch.verdicts = Verdicts::from(part.records[0]);

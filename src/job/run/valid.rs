@@ -2,17 +2,13 @@
 //! spool.
 
 use std::collections::BTreeMap;
-use std::fs::File;
-use std::io;
-use std::ops::Range;
-use std::os::unix::fs::FileExt;
 use std::path::Path;
 
 use hashbrown::HashMap;
 
-use super::envelope_bytes::EnvelopeBytes;
+use super::envelope_bytes::{EnvelopeBytes, append_extent};
 use super::files::Finished;
-use super::{Run, RunDecision, RunPlan, names, once};
+use super::{Run, RunDecision, RunPlan, names, once, trial};
 use crate::error::{Error, Mistake};
 use crate::generate::{Builder, Part, file_name, pass_through};
 use crate::job::extract::{Destination, RowFormat};
@@ -73,8 +69,8 @@ fn write_tables(run: Run<'_>, destination: Destination<'_>, decision: &RunDecisi
         for file in files {
             once::add_to_journal(run, path, &file.part.records);
             xml.clear();
-            EnvelopeBytes::new(&file.envelope, run.plan)
-                .copy_to(decision.spool.as_ref(), &mut xml, append)
+            EnvelopeBytes::new(&file.envelope, run)
+                .copy_to(decision.spool.as_ref(), &mut xml, append_extent)
                 .map_err(Error::writing(path))?;
             let xml = str::from_utf8(xml.trim_ascii_end())
                 .map_err(|error| Error::writing(path)(std::io::Error::other(error)))?;
@@ -93,20 +89,26 @@ pub(super) fn write_output(run: Run<'_>, decision: &RunDecision) -> Result<Vec<O
     {
         return Err(valid.mistake("split writes several files; put {$part} in the name of the valid output".to_owned()));
     }
+    if table.is_none() {
+        ensure_distinct_names(run, decision)?;
+    }
+    let remarks = decision.files.iter().filter_map(|file| file.remark.clone());
+    if run.plan.limit.is_some() {
+        return Ok(trial::print_documents(run, decision)?.into_iter().chain(remarks).collect());
+    }
     table.map_or_else(|| write_files(run, decision), |destination| write_tables(run, destination, decision))?;
     names::declare_unwritten(run, decision);
-    Ok(decision.files.iter().filter_map(|file| file.remark.clone()).collect())
+    Ok(remarks.collect())
 }
 
 fn write_files(run: Run<'_>, decision: &RunDecision) -> Result<(), Error> {
-    ensure_distinct_names(run, decision)?;
     let owner = names::owner(run);
     let write = |builder: &mut Builder<'_>, file: &Finished| {
         let Some(path) = &file.path else { return Ok(()) };
         names::declare_valid(run, builder, &file.part, path, owner)?;
         once::add_to_journal(run, path, &file.part.records);
         let mut output = XmlOutput::create(&run.session.staging, path)?;
-        EnvelopeBytes::new(&file.envelope, run.plan)
+        EnvelopeBytes::new(&file.envelope, run)
             .write_to(decision.spool.as_ref(), &mut output)
             .map_err(Error::writing(path))?;
         output.finish()
@@ -144,10 +146,4 @@ fn ensure_distinct_names(run: Run<'_>, decision: &RunDecision) -> Result<(), Err
         }
     }
     Ok(())
-}
-
-fn append(xml: &mut Vec<u8>, spool: &File, extent: Range<u64>) -> io::Result<()> {
-    let start = xml.len();
-    xml.resize(start + (extent.end - extent.start) as usize, 0);
-    spool.read_exact_at(&mut xml[start..], extent.start)
 }

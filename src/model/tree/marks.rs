@@ -2,7 +2,7 @@
 
 use super::{NodeId, Tree};
 
-/// A set of such facts. All but the first are kept for a DTD, which tells apart what other schemas do not.
+/// A set of such facts. All but the first and the last are kept for a DTD, which tells apart what other schemas do not.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Marks(u8);
 
@@ -22,6 +22,8 @@ impl Marks {
     pub(crate) const NORMALIZED: Self = Self(1 << 5);
     /// The element declares the prefix `xml`, which has no node since it changes nothing.
     pub(crate) const DECLARES_XML: Self = Self(1 << 6);
+    /// The text of this generated element is written in CDATA sections.
+    pub(crate) const CDATA: Self = Self(1 << 7);
 
     #[inline]
     pub(crate) fn has(self, marks: Self) -> bool {

@@ -12,6 +12,10 @@ impl Store {
         Err(StoreError("a journal needs the Cargo feature sqlite; install xmlgate with --features sqlite".to_owned()))
     }
 
+    pub(super) fn copy(from: &Path, _: &Path) -> Result<(), StoreError> {
+        Self::open(from).map(drop)
+    }
+
     pub(super) fn key(&self) -> Result<Option<String>, StoreError> {
         match *self {}
     }

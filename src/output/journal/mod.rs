@@ -16,6 +16,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
 use hashbrown::HashMap;
+use tempfile::TempDir;
 
 use super::folder::{followed, or_current};
 use super::run_lock::RunLock;
@@ -38,6 +39,8 @@ pub(crate) struct JournalSettings<'a> {
     /// The databases that the outputs are in.
     pub databases: Vec<Database>,
     pub now: jiff::Timestamp,
+    /// The run works on a temporary copy, and leaves the journal as it is.
+    pub is_trial: bool,
 }
 
 /// An open journal. Other runs with the same journal wait until it is dropped.
@@ -50,6 +53,7 @@ pub(crate) struct Journal {
     run: u64,
     state: Mutex<State>,
     _lock: RunLock,
+    _copy: Option<TempDir>,
 }
 
 struct State {
@@ -93,14 +97,22 @@ struct StoreError(String);
 impl Journal {
     /// Locks the journal, and resolves the outputs that an earlier run left pending. A missing journal is created when
     /// the first record is sent.
-    pub(crate) fn open(JournalSettings { file, databases, now }: JournalSettings<'_>) -> Result<Self, Error> {
-        let (path, run_lock) = lock_journal(file).map_err(Error::writing(file))?;
+    pub(crate) fn open(JournalSettings { file, databases, now, is_trial }: JournalSettings<'_>) -> Result<Self, Error> {
+        let copy = is_trial.then(TempDir::new).transpose().map_err(Error::writing(&std::env::temp_dir()))?;
+        let used = copy.as_ref().map_or_else(|| file.to_owned(), |folder| folder.path().join("journal"));
+        let (path, run_lock) = lock_journal(&used).map_err(Error::writing(file))?;
+        if is_trial && file.exists() {
+            Store::copy(file, &path).map_err(failed(file))?;
+        }
         let store = Store::open(&path).map_err(failed(file))?;
         let state =
             Mutex::new(State { store, key: String::new(), batches: Vec::new(), index: HashMap::new(), indexed: 0 });
-        let mut journal = Self { file: file.to_owned(), path, databases, now, run: 0, state, _lock: run_lock };
+        let mut journal =
+            Self { file: file.to_owned(), path, databases, now, run: 0, state, _lock: run_lock, _copy: copy };
         for evidence in journal.resolve_pending()? {
-            evidence.remove_stage();
+            if !is_trial {
+                evidence.remove_stage();
+            }
         }
         let last_run = locked(&journal.state).store.last_run().map_err(failed(file))?;
         journal.run = last_run + 1;
@@ -191,6 +203,11 @@ impl Journal {
         if !entries.is_empty() {
             locked(&self.state).batches.push(Batch { output: output.to_owned(), table: table.into(), entries });
         }
+    }
+
+    /// Says that the valid output `output` has no records. It still uses up the number of the run.
+    pub(crate) fn add_empty(&self, output: &Path) {
+        locked(&self.state).batches.push(Batch { output: output.to_owned(), table: "".into(), entries: Vec::new() });
     }
 
     /// Records the outputs that `evidence` names as pending. Call it just before they are delivered.

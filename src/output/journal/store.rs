@@ -86,6 +86,13 @@ impl Store {
         Ok(store)
     }
 
+    /// Copies a journal as it is at one moment, whatever other runs do with it.
+    pub(super) fn copy(from: &Path, to: &Path) -> Result<(), StoreError> {
+        let connection = Connection::open_with_flags(Path::new(".").join(from), OpenFlags::SQLITE_OPEN_READ_ONLY)?;
+        connection.busy_timeout(TIMEOUT)?;
+        Ok(connection.execute("vacuum into ?", [to.to_string_lossy()]).map(drop)?)
+    }
+
     /// The expressions that gave its keys.
     pub(super) fn key(&self) -> Result<Option<String>, StoreError> {
         let Some(connection) = &self.connection else { return Ok(None) };

@@ -120,6 +120,11 @@ impl Rules {
         &self.severities
     }
 
+    /// Whether the rule with this number counts or adds up what records hold.
+    pub(crate) fn has_total(&self, rule: usize) -> bool {
+        self.totals.iter().any(|total| total.rule == rule)
+    }
+
     /// Whether a rule may run elsewhere than on the records that the rules name.
     pub(crate) fn has_contexts(&self) -> bool {
         self.has_schematron() || self.rules.iter().any(|rule| rule.has_own_context)

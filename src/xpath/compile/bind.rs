@@ -2,7 +2,7 @@
 
 use crate::model::wording::{did_you_mean, suggestion};
 use crate::model::{NodeKind, SourceId};
-use crate::xpath::functions::ResultKind;
+use crate::xpath::functions::{ONLY_IN_TEMPLATES, Reads, ResultKind};
 use crate::xpath::syntax::{Axis, Expr, Op, Step};
 use crate::xpath::{ColumnUse, StaticContext, SyntaxError, limits};
 
@@ -34,6 +34,10 @@ impl Binder<'_, '_> {
             Op::Root | Op::Step(_) if self.context.scope.is_some() => {
                 how.many &= expr.operands.is_empty();
                 return self.bind_column(expr, dot, how);
+            }
+            Op::Call(function, _) if function.reads == Reads::File => {
+                let allowed = self.context.scope.as_mut().map_or(Err(ONLY_IN_TEMPLATES), |scope| scope.allow_files());
+                allowed.map_err(|why| SyntaxError::new(expr.span.start, why.to_owned()))?;
             }
             _ => {}
         }

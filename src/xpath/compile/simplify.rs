@@ -5,8 +5,9 @@ use std::sync::Arc;
 use super::code_lists;
 use super::text_test::text_test_of;
 use crate::model::Tree;
+use crate::xpath::error::Outcome;
 use crate::xpath::eval::Machine;
-use crate::xpath::functions::{Reads, Regex};
+use crate::xpath::functions::{CharacterSet, Reads, Regex, algorithm_named};
 use crate::xpath::syntax::{Axis, Expr, Op, Step};
 use crate::xpath::value::{Relation, Rounding};
 use crate::xpath::values::Values;
@@ -22,6 +23,8 @@ pub(super) fn simplify(expr: &mut Expr, within: &Expression) -> Result<(), Synta
     match expr.op {
         Op::Path => join_descents(&mut expr.operands),
         Op::Call(..) if expr.is_call("round") => prepare_rounding(&mut expr.operands)?,
+        Op::Call(..) if expr.is_call("hash") => check_literal(expr.operands.get(1), algorithm_named)?,
+        Op::Call(..) if expr.is_call("transliterate") => check_literal(expr.operands.get(1), CharacterSet::named)?,
         Op::Call(..) => compile_regex(expr)?,
         _ => {}
     }
@@ -78,10 +81,17 @@ fn prepare_rounding(arguments: &mut Vec<Expr>) -> Result<(), SyntaxError> {
     }
     if is_omitted(mode) {
         arguments.pop();
-    } else if let Some(name) = mode.as_text() {
-        Rounding::named(name).map_err(|error| SyntaxError::new(mode.span.start, error.to_string()))?;
+        return Ok(());
     }
-    Ok(())
+    check_literal(Some(mode), Rounding::named)
+}
+
+/// Refuses an argument that is a literal name for which `find` has nothing.
+fn check_literal<T>(argument: Option<&Expr>, find: fn(&str) -> Outcome<T>) -> Result<(), SyntaxError> {
+    let Some((name, start)) = argument.and_then(|argument| Some((argument.as_text()?, argument.span.start))) else {
+        return Ok(());
+    };
+    find(name).map(drop).map_err(|error| SyntaxError::new(start, error.to_string()))
 }
 
 fn compile_regex(call: &mut Expr) -> Result<(), SyntaxError> {
@@ -107,7 +117,7 @@ fn is_constant(expr: &Expr) -> bool {
         _ => false,
     };
     let is_pure = match &expr.op {
-        Op::Call(function, _) => !matches!(function.reads, Reads::Clock | Reads::Position),
+        Op::Call(function, _) => !matches!(function.reads, Reads::Clock | Reads::Position | Reads::File),
         Op::Sequence => !expr.operands.is_empty(),
         op => matches!(op, Op::Sign { .. } | Op::Arithmetic(_) | Op::Cast(_)),
     };

@@ -368,13 +368,14 @@ impl<'m, 'a> Machine<'m, 'a> {
         ends: &[usize],
         focus: &Focus<'a>,
     ) -> Outcome<()> {
-        let (semantics, now) = (self.semantics, self.env.now);
+        let (semantics, now, host) = (self.semantics, self.env.now, self.env.host);
         match function.body {
             Body::One(body) => {
                 let result = body(&Call {
                     name: function.name,
                     semantics,
                     now,
+                    host,
                     focus,
                     regex,
                     items: &self.stack[mark..],
@@ -386,7 +387,7 @@ impl<'m, 'a> Machine<'m, 'a> {
             }
             Body::Many(body) => Buffer::lend(|result| {
                 body(
-                    &Call { name: function.name, semantics, now, focus, regex, items: &self.stack[mark..], ends },
+                    &Call { name: function.name, semantics, now, host, focus, regex, items: &self.stack[mark..], ends },
                     result,
                 )?;
                 self.stack.truncate(mark);

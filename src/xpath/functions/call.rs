@@ -4,7 +4,7 @@ use super::Regex;
 use crate::model::{Name, NodeId, Origin};
 use crate::xpath::error::Outcome;
 use crate::xpath::value::{Duration, Moment, Number, Semantics, Text, Type};
-use crate::xpath::{EvalError, Focus, Item, Now};
+use crate::xpath::{EvalError, Focus, Host, Item, Now};
 
 pub(super) const CODEPOINT_COLLATION: &str = "http://www.w3.org/2005/xpath-functions/collation/codepoint";
 
@@ -12,6 +12,7 @@ pub(in crate::xpath) struct Call<'c, 'a> {
     pub name: &'static str,
     pub semantics: Semantics<'a>,
     pub now: Now,
+    pub host: Option<&'a dyn Host<'a>>,
     pub focus: &'c Focus<'a>,
     /// The regular expression, if it is a literal.
     pub regex: Option<&'c Regex>,

@@ -4,6 +4,8 @@ mod aggregates;
 mod call;
 mod code_list;
 mod dates;
+mod digests;
+mod files;
 mod format_date;
 mod format_number;
 pub(super) mod keys;
@@ -13,13 +15,17 @@ mod regex;
 pub(super) mod schema;
 mod sequences;
 mod strings;
+mod transliterate;
 mod uris;
 pub(super) mod xslt;
 
 pub(super) use call::Call;
 pub(super) use code_list::CodeList;
+pub(super) use digests::algorithm_named;
+pub(super) use files::ONLY_IN_TEMPLATES;
 pub(super) use regex::Regex;
 pub(super) use strings::upper_case;
+pub(super) use transliterate::CharacterSet;
 
 use super::Item;
 use super::error::Outcome;
@@ -29,6 +35,8 @@ use crate::model::wording::did_you_mean;
 const FAMILIES: &[&[Function]] = &[
     aggregates::FUNCTIONS,
     dates::FUNCTIONS,
+    digests::FUNCTIONS,
+    files::FUNCTIONS,
     format_date::FUNCTIONS,
     format_number::FUNCTIONS,
     nodes::FUNCTIONS,
@@ -36,6 +44,7 @@ const FAMILIES: &[&[Function]] = &[
     regex::FUNCTIONS,
     sequences::FUNCTIONS,
     strings::FUNCTIONS,
+    transliterate::FUNCTIONS,
     uris::FUNCTIONS,
 ];
 
@@ -103,6 +112,8 @@ pub(super) enum Reads {
     Clock,
     /// The second argument is a regular expression, and the last possible one has its flags.
     Regex,
+    /// The file that its argument names.
+    File,
 }
 
 impl Function {

@@ -23,6 +23,7 @@ pub(crate) use lock::{LOCK_FILE, LockFile, LockedFile, digest_of};
 use trust::Trust;
 #[cfg(feature = "fetch")]
 pub(crate) use trust::has_schema_ending;
+pub(crate) use trust::{is_hidden, real_path};
 pub(crate) use unresolved::Unresolved;
 pub(crate) use url::{is_url, joined_url};
 

@@ -74,12 +74,12 @@ pub(crate) fn has_schema_ending(path: &Path) -> bool {
     path.extension().is_some_and(|ending| SCHEMA_ENDINGS.iter().any(|known| ending.eq_ignore_ascii_case(known)))
 }
 
-fn is_hidden(path: &Path) -> bool {
+pub(crate) fn is_hidden(path: &Path) -> bool {
     path.iter().any(|name| name.as_encoded_bytes().starts_with(b"."))
 }
 
 /// The absolute path with the links in it followed, as far as it exists.
-fn real_path(path: &Path) -> PathBuf {
+pub(crate) fn real_path(path: &Path) -> PathBuf {
     let path = Path::new(".").join(path);
     let existing =
         path.ancestors().find_map(|start| Some((start.canonicalize().ok()?, path.strip_prefix(start).ok()?)));

@@ -8,8 +8,8 @@ use crate::engine::ledger::Ledger;
 use crate::engine::pending::{FindingId, See};
 use crate::engine::validation::Interruption;
 use crate::error::{Error, Mistake};
-use crate::generate::{RecordDigest, Shape};
-use crate::input::xml::{self, AtRecords, Chunk, Envelope, Nodes, Position, Records, Spot, Workers, XmlFile};
+use crate::generate::{RecordDigest, Shape, TemplateDoctype};
+use crate::input::xml::{self, AtRecords, Chunk, Edit, Envelope, Nodes, Position, Records, Spot, Workers, XmlFile};
 use crate::job::run::RunPlan;
 use crate::job::session::Session;
 use crate::libxml::Stop;
@@ -32,7 +32,8 @@ pub(in crate::job::run) fn claim(plan: &RunPlan, session: &Session) -> Result<Op
     let path = valid.fill(&plan.checks.params, None, plan.checks.now).map_err(|_| {
         valid.mistake("with append, the name of the valid output may hold only parameters and the date".to_owned())
     })?;
-    if !session.staging.claim(&path)? {
+    // A trial only reads the file, so it needs no lock.
+    if !(if plan.limit.is_some() { path.is_file() } else { session.staging.claim(&path)? }) {
         return Ok(None);
     }
     XmlFile::open(&path, &plan.checks.entity_files)?
@@ -115,6 +116,25 @@ impl<'f> Existing<'f> {
             (_, Err(Stop::Halted)) => Err(Interruption::OutOfReach),
             (_, Err(Stop::Io(error))) => Err(Interruption::Error(Error::reading(&self.file.path)(error))),
             _ => Err(Interruption::Error(cannot_append(self.file.path.clone(), None, "it changed while it was read"))),
+        }
+    }
+
+    /// The edit that gives the file the template's DOCTYPE, if it has none. With another DOCTYPE, the records would be
+    /// validated against the wrong DTD.
+    pub(super) fn add_doctype(&self, doctype: &TemplateDoctype) -> Result<Option<Edit>, Error> {
+        let file = self.file;
+        match file.doctype().map_err(Error::reading(&file.path))? {
+            Some((own, _)) if doctype.is_same_as(&own.text) => Ok(None),
+            Some((_, range)) => {
+                let problem = "its DOCTYPE is not that of the template; make them the same";
+                Err(cannot_append_at(file, range.start as u64, problem))
+            }
+            None => {
+                let offset = offset_of(self.tree().origin(self.root)).expect("the root element lies in the file");
+                let xml = format!("{}\n", doctype.text);
+                let has_returns = file.ends_lines_with_returns().map_err(Error::reading(&file.path))?;
+                Ok(Some(Edit::Insert { offset, xml: if has_returns { xml.replace('\n', "\r\n") } else { xml } }))
+            }
         }
     }
 

@@ -24,15 +24,17 @@ use std::sync::Arc;
 use hashbrown::{HashMap, HashSet};
 
 use super::original::{FirstRound, OriginalResults};
-use super::{Run, RunDecision, Worker, decided, dependents, names, once, records, row_violations};
+use super::{Run, RunDecision, Worker, decided, dependents, names, once, records, row_violations, trial};
 use crate::engine::key_retries::DuplicateKeys;
 use crate::engine::keys::Keys;
 use crate::engine::ledger::Ledger;
 use crate::engine::validation::{ContextLevel, Interruption};
 use crate::engine::view::{Changes, View};
 use crate::engine::{Causes, Document, RECORD_NODES, Round, until_stable};
-use crate::error::{Error, Mistake};
-use crate::generate::{Group, Lineage, Part, RecordDigest, RecordPosition, Shape, WrittenRow, positions, trace};
+use crate::error::Error;
+use crate::generate::{
+    Group, Lineage, Part, RecordDigest, RecordPosition, Shape, TemplateLine, WrittenRow, positions, trace,
+};
 use crate::input::xml::{self, Edit, XmlFile};
 use crate::model::outcome::OutputRemark;
 use crate::model::wording::{counted, listed};
@@ -121,17 +123,25 @@ pub(super) fn append(
     let (lineage, existing) =
         workers::both(jobs, trace, || Existing::read(file, &record_paths, shape, RecordDigest::of(shape)));
     generator.keep_lineage(Arc::new(lineage));
-    let mut document =
-        ExtendedDocument { run, worker: run.worker(), record_paths: &record_paths, existing: existing?, shape };
+    let existing = existing?;
+    let doctype = run.plan.template.doctype.as_ref().map_or(Ok(None), |doctype| existing.add_doctype(doctype))?;
+    let mut document = ExtendedDocument { run, worker: run.worker(), record_paths: &record_paths, existing, shape };
     let AppendDecision { decision, appended } = decided(&mut document)?;
     generator.keep_lineage(Arc::clone(&decision.lineage));
-    let Some(appended) = appended else {
+    let Some(mut appended) = appended else {
         remarks.push(OutputRemark {
             output: file.path.clone(),
             words: "nothing was appended, and the file is as it was".to_owned(),
         });
         return Ok(decision);
     };
+    remarks.append(&mut appended.remarks);
+    if run.plan.limit.is_some() {
+        trial::print_additions(run, &appended.edits)?;
+        remarks.push(OutputRemark { output: file.path.clone(), words: "would be appended to".to_owned() });
+        return Ok(decision);
+    }
+    appended.edits.extend(doctype);
     run.session.staging.release_claimed();
     run.session.staging.declare(&file.path, Purpose { role: Role::Valid, owner: names::owner(run) })?;
     let accepted: Vec<u32> = run.generator.all_records().filter(|&record| decision.ledger.accepts(record)).collect();
@@ -139,7 +149,6 @@ pub(super) fn append(
     let mut output = XmlOutput::create(&run.session.staging, &file.path)?;
     xml::copy_edited(file, &appended.edits, &mut output).map_err(Error::writing(&file.path))?;
     output.finish()?;
-    remarks.extend(appended.remarks);
     Ok(decision)
 }
 
@@ -288,7 +297,7 @@ impl Appender<'_, '_> {
     ) -> Result<(), Interruption> {
         let unknown =
             draft.totals.unknown.iter().filter_map(|affected| Some((merged.of_new(affected.new)?, affected.line)));
-        let mut unknown: BTreeMap<NodeId, u64> =
+        let mut unknown: BTreeMap<NodeId, TemplateLine> =
             unknown.filter(|(node, _)| !changes.restated.contains_key(node)).collect();
         if !unknown.is_empty() {
             let wrong = unknown.keys().map(|&node| (node, format!("{}?", merged.tree.text(node)))).collect();
@@ -306,7 +315,7 @@ impl Appender<'_, '_> {
             merged.tree.name(node),
             self.existing.file.path.display()
         );
-        Err(Interruption::Error(Error::Template(Mistake::at(self.run.generator.template_file(), line, message))))
+        Err(Interruption::Error(self.run.generator.template_files().mistake(line, message)))
     }
 
     fn appended(

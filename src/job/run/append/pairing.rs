@@ -10,8 +10,8 @@ use hashbrown::{HashMap, HashSet};
 use super::existing::Existing;
 use super::places::{Anchor, Siblings};
 use crate::engine::pending::{PendingFinding, See, clipped};
-use crate::error::{Error, Mistake};
-use crate::generate::{Generator, Numbering as Counting, Shape, Total, Value, shape};
+use crate::error::Error;
+use crate::generate::{Generator, Numbering as Counting, Shape, TemplateLine, Total, Value, shape};
 use crate::input::table::key::normalized;
 use crate::model::message::{Message, message};
 use crate::model::wording::counted;
@@ -28,7 +28,7 @@ pub(super) struct Pair {
 pub(super) struct AffectedTotal<'s> {
     /// None unless it is a plain count or sum.
     pub total: Option<&'s Total>,
-    pub line: u64,
+    pub line: TemplateLine,
     pub new: NodeId,
     pub old: Option<NodeId>,
     /// The elements that hold those rows.
@@ -278,9 +278,11 @@ impl<'a, 's> Pairer<'a, 's> {
         if fitting.len() > if has_loop { 1 } else { same_named.count() } {
             let count = counted(fitting.len(), "element");
             let parent = parent.name;
+            let files = self.generator.template_files();
+            let (file, line) = files.place(shape.line);
             let problem = format!(
-                "{parent} holds {count} named {name}; say which is meant with g:key on line {} of the template",
-                shape.line
+                "{parent} holds {count} named {name}; say which is meant with g:key on line {line} of {}",
+                if file == files.main() { "the template".into() } else { file.to_string_lossy() }
             );
             return Err(self.existing.cannot_append(fitting[1], &problem));
         }
@@ -300,7 +302,7 @@ impl<'a, 's> Pairer<'a, 's> {
     }
 
     fn mistake(&self, shape: &Shape<'_>, message: String) -> Error {
-        Error::Template(Mistake::at(self.generator.template_file(), shape.line, message))
+        self.generator.template_files().mistake(shape.line, message)
     }
 
     fn place(

@@ -1,0 +1,91 @@
+//! What a flow's template brings to its plan: the files that it is read from, its DTD, and what it may attach.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::inputs::inside;
+use super::settings::Settings;
+use crate::engine::checks::Checks;
+use crate::error::Error;
+use crate::generate::{SourceSettings, TemplateDoctype, TemplateSource};
+use crate::input::xml::{SchemaKind, real_path};
+use crate::job::{AttachmentSettings, Attachments};
+use crate::libxml::dtd::{DtdViolation, Unread};
+use crate::validate::dtd::DtdGrammar;
+use crate::yaml::Located;
+
+impl Settings<'_> {
+    /// `template` is a file's name, or the XML itself.
+    pub(super) fn read_template(&self, template: &Located<String>) -> Result<TemplateSource, Error> {
+        if template.trim_start().starts_with('<') {
+            TemplateSource::new(template, self.flow, template.line, &self.resolver()?)
+        } else {
+            TemplateSource::read(&inside(self.folder(), &template.value), &self.resolver()?)
+        }
+    }
+
+    /// The checks of the flow, with the DTD of the template's DOCTYPE among them. Their files are added to `read`.
+    pub(super) fn checks_for(&self, template: &TemplateSource, read: &mut Vec<PathBuf>) -> Result<Checks, Error> {
+        let mut checks = self.checks(read)?;
+        let Some(doctype @ TemplateDoctype { dtd, .. }) = &template.doctype else {
+            let lack =
+                "dtd demands a DOCTYPE, which the template lacks; add one, or give the DTD as the schema instead";
+            return if checks.demands_dtd { Err(Error::Usage(lack.to_owned())) } else { Ok(checks) };
+        };
+        let mistake = |message: String| template.files.mistake(doctype.line, message);
+        if let Some(unread) = &dtd.unread {
+            return if checks.demands_dtd { Err(mistake(cannot_read(unread))) } else { Ok(checks) };
+        }
+        // Many a DOCTYPE is there only for its entities.
+        let is_wanted = checks.demands_dtd || !dtd.elements.is_empty() && !self.is_well_formed_only()?;
+        if is_wanted && !is_given_too(doctype, &checks) {
+            let grammar = DtdGrammar::of_document(Arc::clone(dtd));
+            if let Some(DtdViolation { location, message }) = grammar.violations.first() {
+                return Err(mistake(location.describe(message.clone()).into_text()));
+            }
+            checks = checks.with_own_dtd(Arc::new(grammar));
+        }
+        Ok(checks.with_entities_of(dtd).unwrap_or(checks))
+    }
+
+    /// The note on a DOCTYPE whose DTD cannot be read, unless the flow gives a DTD in its place.
+    pub(super) fn remark_on_unread_dtd(
+        &self,
+        template: &TemplateSource,
+        checks: &Checks,
+    ) -> Result<Option<String>, Error> {
+        let Some(TemplateDoctype { dtd, line, .. }) = &template.doctype else { return Ok(None) };
+        let has_dtd = checks.grammars.files().any(|file| SchemaKind::by_ending(file) == Some(SchemaKind::Dtd));
+        Ok(match &dtd.unread {
+            Some(unread) if !has_dtd && !self.is_well_formed_only()? => {
+                let message = format!("the output is not validated against its DOCTYPE: {}", cannot_read(unread));
+                Some(template.files.mistake(*line, message).to_string())
+            }
+            _ => None,
+        })
+    }
+
+    /// `read` has the files that the plan is made from.
+    pub(super) fn attachments(&self, sources: &[SourceSettings], read: &[PathBuf]) -> Result<Attachments, Error> {
+        let mut own_files = read.to_vec();
+        let outputs = self.output_databases()?;
+        let databases = sources.iter().filter_map(|source| Some(&source.selection.as_ref()?.database)).chain(&outputs);
+        own_files.extend(databases.filter_map(|database| database.file()).map(Path::to_owned));
+        own_files.extend(self.reports()?.into_iter().map(|(report, _)| report).chain(self.journal_file()));
+        Ok(Attachments::new(AttachmentSettings {
+            flow_folder: self.folder().to_owned(),
+            trusted: self.trusted(),
+            own_files,
+        }))
+    }
+}
+
+fn cannot_read(Unread { name, why, .. }: &Unread) -> String {
+    format!("cannot read the DTD {name}: {why}")
+}
+
+/// Whether the DOCTYPE only names a DTD that is also given as a schema, so that each fault would be reported twice.
+fn is_given_too(doctype: &TemplateDoctype, checks: &Checks) -> bool {
+    let is_given = |own: &PathBuf| checks.grammars.files().any(|given| real_path(given) == real_path(own));
+    !doctype.text.contains('[') && doctype.dtd.files.first().is_some_and(is_given)
+}
