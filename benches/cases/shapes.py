@@ -22,6 +22,8 @@ WIDE_ROWS = 5000
 SEARCHED = 20_000
 NESTED = 200_000
 LEVELS = 99
+ATTACHMENTS = 2000
+ATTACHMENT_BYTES = 60_000
 
 # Each is true of every record or row of `numbered`.
 SCHEMATRON_SEARCHES = {
@@ -242,6 +244,24 @@ def deep_rule(store: Store) -> Job:
     return Job(data, f"check nested.xml --rules {rules}", (1, 0))
 
 
+def attachments(store: Store) -> Job:
+    """Each document has a file of its own, and text that goes through the functions of templates."""
+
+    def with_files(folder: Path, count: int, random: Random) -> Facts:
+        (folder / "pdfs").mkdir()
+        for number in range(count):
+            (folder / f"pdfs/{number}.pdf").write_bytes(random.randbytes(ATTACHMENT_BYTES))
+        rows = "".join(f"{number},Łódź Straße {number},pdfs/{number}.pdf\n" for number in range(count))
+        (folder / "attached.csv").write_text(f"id,name,pdf\n{rows}", encoding="utf-8")
+        return Facts(records=count, xml_bytes=count * ATTACHMENT_BYTES * 4 // 3)
+
+    data = store.get(with_files, ATTACHMENTS)
+    template = """<Doc xmlns:g="urn:xmlgate" g:each="$rows" id="{uuid(id)}" hash="{hash(name, 'sha-256')}">
+      <Name g:cdata="true">{transliterate(name, 'sepa')}</Name><File>{file-base64(pdf)}</File></Doc>"""
+    flow = data.yaml("attached", {"sources": {"rows": "attached.csv"}, "template": template, "valid": "out/{id}.xml"})
+    return Job(data, f"run {flow}", (data.facts.records, 0), [holds("*.xml", "[Lodz Strasse ", data.facts.records)])
+
+
 CASES: dict[str, Case] = {
     "pain-xsd": pain_xsd,
     "pain-rules": pain_rules,
@@ -269,4 +289,5 @@ CASES: dict[str, Case] = {
     **{f"search-template-{name}": partial(template_search, name) for name in TEMPLATE_SEARCHES},
     "schematron-local": schematron_local,
     "deep-rule": deep_rule,
+    "attachments": attachments,
 }

@@ -8,8 +8,10 @@ use super::inputs::Inputs;
 use super::options::Options;
 use super::settings::Settings;
 use super::spec::FlowSpec;
+use super::template::cannot_read;
 use crate::engine::checks::Checks;
 use crate::error::Error;
+use crate::generate::TemplateSource;
 use crate::input::xml::{self, DocumentDtd, SchemaKind, XmlFile, is_url};
 use crate::job::fetch::{Fetched, Fetcher};
 use crate::libxml::dtd::EntityValue;
@@ -96,6 +98,9 @@ impl Search<'_> {
     }
 
     fn check(&mut self, settings: &Settings<'_>, with_documents: bool) -> Result<(), Error> {
+        if let Some(template) = &settings.spec().template {
+            self.template(settings.read_template(template));
+        }
         match settings.checks(&mut Vec::new()) {
             Ok(checks)
                 if with_documents
@@ -110,6 +115,15 @@ impl Search<'_> {
             Err(error) => self.fail(None, error),
         }
         Ok(())
+    }
+
+    /// Reading a template has fetched the DTD of its DOCTYPE. A run reports any mistake in it.
+    fn template(&mut self, template: Result<TemplateSource, Error>) {
+        if let Ok(TemplateSource { files, doctype: Some(doctype), .. }) = &template
+            && let Some(unread) = &doctype.dtd.unread
+        {
+            self.fail(Some(files.main()), cannot_read(unread));
+        }
     }
 
     fn documents(&mut self, checks: &Checks, files: &[PathBuf]) -> Result<(), Error> {

@@ -1,6 +1,6 @@
 //! What a flow's template brings to its plan: the files that it is read from, its DTD, and what it may attach.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::inputs::inside;
@@ -10,7 +10,8 @@ use crate::error::Error;
 use crate::generate::{SourceSettings, TemplateDoctype, TemplateSource};
 use crate::input::xml::{SchemaKind, real_path};
 use crate::job::{AttachmentSettings, Attachments};
-use crate::libxml::dtd::{DtdViolation, Unread};
+use crate::libxml::dtd::{DtdViolation, Location, Unread};
+use crate::model::message::Message;
 use crate::validate::dtd::DtdGrammar;
 use crate::yaml::Located;
 
@@ -32,16 +33,21 @@ impl Settings<'_> {
                 "dtd demands a DOCTYPE, which the template lacks; add one, or give the DTD as the schema instead";
             return if checks.demands_dtd { Err(Error::Usage(lack.to_owned())) } else { Ok(checks) };
         };
-        let mistake = |message: String| template.files.mistake(doctype.line, message);
+        let mistake =
+            |at: &Location, message: Message| template.files.mistake(doctype.line_at(at.offset), at.describe(message));
         if let Some(unread) = &dtd.unread {
-            return if checks.demands_dtd { Err(mistake(cannot_read(unread))) } else { Ok(checks) };
+            return if checks.demands_dtd {
+                Err(mistake(&unread.location, cannot_read(unread).into()))
+            } else {
+                Ok(checks)
+            };
         }
         // Many a DOCTYPE is there only for its entities.
         let is_wanted = checks.demands_dtd || !dtd.elements.is_empty() && !self.is_well_formed_only()?;
         if is_wanted && !is_given_too(doctype, &checks) {
             let grammar = DtdGrammar::of_document(Arc::clone(dtd));
             if let Some(DtdViolation { location, message }) = grammar.violations.first() {
-                return Err(mistake(location.describe(message.clone()).into_text()));
+                return Err(mistake(location, message.clone()));
             }
             checks = checks.with_own_dtd(Arc::new(grammar));
         }
@@ -54,12 +60,12 @@ impl Settings<'_> {
         template: &TemplateSource,
         checks: &Checks,
     ) -> Result<Option<String>, Error> {
-        let Some(TemplateDoctype { dtd, line, .. }) = &template.doctype else { return Ok(None) };
+        let Some(doctype) = &template.doctype else { return Ok(None) };
         let has_dtd = checks.grammars.files().any(|file| SchemaKind::by_ending(file) == Some(SchemaKind::Dtd));
-        Ok(match &dtd.unread {
+        Ok(match &doctype.dtd.unread {
             Some(unread) if !has_dtd && !self.is_well_formed_only()? => {
                 let message = format!("the output is not validated against its DOCTYPE: {}", cannot_read(unread));
-                Some(template.files.mistake(*line, message).to_string())
+                Some(template.files.mistake(doctype.line_at(unread.location.offset), message).to_string())
             }
             _ => None,
         })
@@ -70,7 +76,10 @@ impl Settings<'_> {
         let mut own_files = read.to_vec();
         let outputs = self.output_databases()?;
         let databases = sources.iter().filter_map(|source| Some(&source.selection.as_ref()?.database)).chain(&outputs);
-        own_files.extend(databases.filter_map(|database| database.file()).map(Path::to_owned));
+        for file in databases.filter_map(|database| database.file()) {
+            // SQLite keeps the latest rows in a log beside the file.
+            own_files.extend(["", "-wal", "-journal"].map(|end| PathBuf::from(format!("{}{end}", file.display()))));
+        }
         own_files.extend(self.reports()?.into_iter().map(|(report, _)| report).chain(self.journal_file()));
         Ok(Attachments::new(AttachmentSettings {
             flow_folder: self.folder().to_owned(),
@@ -80,7 +89,7 @@ impl Settings<'_> {
     }
 }
 
-fn cannot_read(Unread { name, why, .. }: &Unread) -> String {
+pub(super) fn cannot_read(Unread { name, why, .. }: &Unread) -> String {
     format!("cannot read the DTD {name}: {why}")
 }
 

@@ -7,12 +7,12 @@ use std::path::{Path, PathBuf};
 
 use hashbrown::HashSet;
 
-use super::queues::queue_input;
 use super::settings::Settings;
+use super::spec::SourceSpec;
 use crate::error::Error;
 use crate::input::table::{is_delimited, is_workbook};
 use crate::job::{CheckPlan, OutputName, RunPlan};
-use crate::yaml::ShortOr;
+use crate::yaml::{Located, ShortOr};
 
 fn refuse(option: &str, why: &str) -> Result<(), Error> {
     Err(Error::Usage(format!("{option} cannot take effect, since {why}; leave it out")))
@@ -21,13 +21,17 @@ fn refuse(option: &str, why: &str) -> Result<(), Error> {
 impl Settings<'_> {
     /// A trial needs rows that it can read without taking them from anyone.
     pub(super) fn ensure_limit_fits(&self) -> Result<(), Error> {
+        let reads_queue = |(name, source): &(Located<String>, ShortOr<PathBuf, SourceSpec>)| {
+            matches!(source, ShortOr::Full(SourceSpec { queue: Some(_), .. }))
+                && !self.options.sources.iter().any(|(given, _)| *given == name.value)
+        };
         if self.options.limit.is_none() {
             Ok(())
         } else if self.spec().template.is_none() {
             refuse("--limit", "this flow checks XML and generates none")
         } else if self.streams() {
             refuse("--limit", "a stream answers every line")
-        } else if queue_input(self)?.is_some() {
+        } else if self.spec().sources.0.iter().any(reads_queue) {
             let message =
                 "--limit takes no message from a queue; save some rows in a file, and name it with --source NAME=FILE";
             Err(Error::Usage(message.to_owned()))

@@ -225,3 +225,18 @@ fn a_lock_file_of_a_later_version_is_refused() {
     let expected = "error: xmlgate.lock: the lock file has version 2, and this xmlgate reads 1; upgrade xmlgate\n";
     assert_eq!(setup.shell("xmlgate check in").exits(2).stderr, expected);
 }
+
+#[test]
+fn the_dtd_of_a_template_is_fetched_and_then_obeyed() {
+    let setup = Setup::new();
+    let template = r#"<!DOCTYPE a SYSTEM "http://HOST/a.dtd"><a xmlns:g="urn:xmlgate" g:each="$rows" unit="{unit}"/>"#;
+    setup.write("flow.yaml", "{sources: {rows: rows.csv}, template: a.xml}").write("a.xml", template);
+    setup.write("rows.csv", "unit\ncrate\n");
+    assert!(
+        setup.shell("xmlgate fetch flow.yaml").exits(2).stderr.contains("a.xml: cannot read the DTD http://HOST/a.dtd")
+    );
+    setup.serve_text("/a.dtd", "<!ELEMENT a EMPTY><!ATTLIST a unit (box) #REQUIRED>");
+    setup.shell("xmlgate fetch flow.yaml").exits(0);
+    let run = setup.shell("xmlgate run flow.yaml --format json").exits(1);
+    assert_eq!(run.findings(&["file", "line", "rule"]), ["rows.csv 2 dtd"]);
+}

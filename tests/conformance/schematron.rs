@@ -125,3 +125,22 @@ fn in_a_run_the_official_rules_name_the_source_cell() {
     );
     assert_eq!(run.counts(), [[4, 3, 1, 0], [8, 7, 1, 0]]);
 }
+
+#[test]
+#[ignore = "reads ../shared/corpus"]
+fn the_peppol_sample_passes_the_official_schema_and_rules_and_holds_its_pdf() {
+    let work = Work::new();
+    let flow = project("samples/peppol/flow.yaml");
+    work.run(&format!("run '{}' --out-dir .", flow.display())).exits(0);
+    let run = work.run(&format!("check out/*.xml {} --format json", official_checks())).exits(0);
+    assert_eq!(run.counts(), [[1, 1, 0, 0]; 2]);
+    assert_eq!(run.findings(&["file", "rule"]), [""; 0]);
+
+    let xsd = shared("corpus/ubl-2.1/maindoc/UBL-Invoice-2.1.xsd");
+    work.shell(&format!("xmllint --noout --schema '{}' out/*.xml", xsd.display())).exits(0);
+    for invoice in ["2026-0201", "2026-0202"] {
+        let attached = format!("xmllint --xpath 'string(//*[@mimeCode])' out/{invoice}.xml | base64 -d");
+        let pdf = project(&format!("samples/peppol/pdfs/{invoice}.pdf"));
+        work.shell(&format!("{attached} | cmp - '{}'", pdf.display())).exits(0);
+    }
+}

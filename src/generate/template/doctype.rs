@@ -11,12 +11,17 @@ pub(crate) struct TemplateDoctype {
     /// From `<!DOCTYPE` to its `>`, with LF for each line end.
     pub text: String,
     pub dtd: Arc<Dtd>,
-    pub line: TemplateLine,
+    pub(super) line: TemplateLine,
     /// Where it starts in the template's XML.
     pub(super) offset: usize,
 }
 
 impl TemplateDoctype {
+    /// The line of a byte of its text.
+    pub(crate) fn line_at(&self, offset: u64) -> TemplateLine {
+        self.line.after(&self.text[..self.text.floor_char_boundary(offset as usize)])
+    }
+
     /// Whether another DOCTYPE differs from it at most in white space and in the kind of quotes.
     pub(crate) fn is_same_as(&self, other: &str) -> bool {
         let plain = |text: &str| text.split_ascii_whitespace().collect::<String>().replace('\'', "\"");

@@ -5,12 +5,12 @@ use std::sync::Arc;
 
 use super::doctype::TemplateDoctype;
 use super::include::{Includer, decode};
-use super::lines::{SplicedXml, TemplateFiles};
+use super::lines::{SplicedXml, TemplateFiles, TemplateLine};
 use crate::charset::Charset;
 use crate::error::Error;
 use crate::input::xml::{Resolver, read_doctype};
-use crate::libxml::Stop;
 use crate::libxml::dtd::{Doctype, Prolog};
+use crate::libxml::{Malformed, Stop};
 use crate::model::Name;
 
 /// A template's XML, from a file of its own or from inside a flow.
@@ -31,12 +31,9 @@ impl TemplateSource {
         let mut files = TemplateFiles::default();
         let trimmed = text.trim_start_matches(|start: char| start.is_whitespace() || start == '\u{FEFF}');
         let line = files.add(file, first_line, text).after(&text[..text.len() - trimmed.len()]);
-        let line_at = |offset: usize| line.after(&trimmed[..trimmed.floor_char_boundary(offset)]);
-        let not_well_formed = |offset: usize, problem: &str| {
-            files.mistake(line_at(offset), format!("the template is not well-formed XML: {problem}"))
-        };
+        let line_at = |offset: usize| line.after(&trimmed[..offset]);
         let found = match Prolog::read(&mut trimmed.as_bytes()) {
-            Err(Stop::Malformed(fault)) => return Err(not_well_formed(fault.offset as usize, fault.message.text())),
+            Err(Stop::Malformed(fault)) => return Err(not_well_formed(&files, line, trimmed, &fault)),
             prolog => prolog.ok().and_then(|prolog| prolog.doctype),
         };
         let mut xml = SplicedXml::default();
@@ -45,15 +42,12 @@ impl TemplateSource {
             return Ok(Self { xml: Includer::expand(xml, &mut files, "")?, files, doctype: None });
         };
         // The output has a declaration of its own, so what the template's says does not count.
-        let written = Doctype { text: written.text, ..Doctype::default() };
+        let written = Doctype { text: written.text.replace("\r\n", "\n").replace('\r', "\n"), ..Doctype::default() };
+        let doctype_line = line_at(range.start);
         let dtd = read_doctype(&written, file, resolver)
-            .map_err(|fault| not_well_formed(range.start + fault.offset as usize, fault.message.text()))?;
-        let doctype = TemplateDoctype {
-            text: written.text.replace("\r\n", "\n").replace('\r', "\n"),
-            dtd: Arc::new(dtd),
-            line: line_at(range.start),
-            offset: range.start,
-        };
+            .map_err(|fault| not_well_formed(&files, doctype_line, &written.text, &fault))?;
+        let doctype =
+            TemplateDoctype { text: written.text, dtd: Arc::new(dtd), line: doctype_line, offset: range.start };
         let entities = doctype.entities();
         xml.push(&trimmed[..range.start], line);
         xml.push_generated(&entities, doctype.line);
@@ -78,4 +72,10 @@ impl TemplateSource {
         };
         Err(self.files.mistake(*line, problem))
     }
+}
+
+/// `fault` lies in `text`, which starts on `line`.
+fn not_well_formed(files: &TemplateFiles, line: TemplateLine, text: &str, fault: &Malformed) -> Error {
+    let before = &text[..text.floor_char_boundary(fault.offset as usize)];
+    files.mistake(line.after(before), format!("the template is not well-formed XML: {}", fault.message.text()))
 }

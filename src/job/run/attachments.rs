@@ -12,7 +12,7 @@ use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
 use hashbrown::HashSet;
 
-use crate::error::Error;
+use crate::error::{Error, Mistake};
 use crate::input::xml::{is_hidden, real_path};
 use crate::output::Input;
 use crate::xpath::FileReader;
@@ -85,6 +85,15 @@ impl Attachments {
     pub(crate) fn take_read(&self) -> Result<Vec<PathBuf>, Error> {
         let read = std::mem::take(&mut *self.locked());
         read.into_iter().map(|(path, input)| input.ensure_unchanged().map(|()| path)).collect()
+    }
+
+    /// For the file that a run appends to, which is the one input that it may otherwise write.
+    pub(super) fn ensure_not_read(&self, output: &Path) -> Result<(), Error> {
+        let real = real_path(output);
+        if self.locked().keys().any(|path| real_path(path) == real) {
+            return Err(Error::Output(Mistake::in_file(output, "this output is also attached; write it elsewhere")));
+        }
+        Ok(())
     }
 
     /// A stream writes no files and runs for long, so it forgets those of each message.

@@ -26,6 +26,11 @@ pub(super) fn keep_first(generator: &mut Generator<'_>, most: NonZeroUsize) -> S
     format!("--limit: tried the first {most} of {records} records, and wrote nothing; the other rows count as skipped")
 }
 
+/// Whether this is a trial of a flow that names no valid file, so that its documents need no names of their own.
+pub(super) fn has_no_names(run: Run<'_>) -> bool {
+    run.plan.limit.is_some() && run.plan.outputs.valid.as_ref().is_none_or(OutputName::is_stream)
+}
+
 /// Prints the documents one after the other. Returns a remark on each file that they are meant for.
 pub(super) fn print_documents(run: Run<'_>, decision: &RunDecision) -> Result<Vec<OutputRemark>, Error> {
     if !decision.files.is_empty() {

@@ -21,7 +21,7 @@ const XML_COLUMN: &str = "xml";
 
 pub(super) fn ensure_valid_name(run: Run<'_>) -> Result<(), Error> {
     let Some(valid) = &run.plan.outputs.valid else { return Ok(()) };
-    if table_output(run)?.is_some() {
+    if table_output(run)?.is_some() || trial::has_no_names(run) {
         return Ok(());
     }
     ensure_name_for_xml(&valid.path(&valid.text.value))?;
@@ -84,12 +84,7 @@ fn write_tables(run: Run<'_>, destination: Destination<'_>, decision: &RunDecisi
 /// Writes the valid output, and returns the remarks on what was written.
 pub(super) fn write_output(run: Run<'_>, decision: &RunDecision) -> Result<Vec<OutputRemark>, Error> {
     let table = table_output(run)?;
-    if let (None, Some(valid), true) = (table, &run.plan.outputs.valid, file_name::is_fixed(run.generator))
-        && decision.files.len() > 1
-    {
-        return Err(valid.mistake("split writes several files; put {$part} in the name of the valid output".to_owned()));
-    }
-    if table.is_none() {
+    if table.is_none() && !trial::has_no_names(run) {
         ensure_distinct_names(run, decision)?;
     }
     let remarks = decision.files.iter().filter_map(|file| file.remark.clone());
@@ -130,6 +125,12 @@ pub(super) fn writing_jobs(run: Run<'_>) -> usize {
 }
 
 fn ensure_distinct_names(run: Run<'_>, decision: &RunDecision) -> Result<(), Error> {
+    if let Some(valid) = &run.plan.outputs.valid
+        && file_name::is_fixed(run.generator)
+        && decision.files.len() > 1
+    {
+        return Err(valid.mistake("split writes several files; put {$part} in the name of the valid output".to_owned()));
+    }
     let start = |part: &Part| {
         let row = run.generator.first_row(*part.records.first()?)?;
         let table = &run.generator.sources[row.source].table;

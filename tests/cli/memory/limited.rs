@@ -92,3 +92,35 @@ fn under_any_limit_on_addresses_a_run_passes_or_exits_2() {
         }
     }
 }
+
+#[test]
+fn attachments_are_held_one_at_a_time() {
+    const FILES: usize = 40;
+    const BYTES: usize = 900_000;
+    let work = Work::new();
+    let mut rows = "id,pdf\n".to_owned();
+    for id in 0..FILES {
+        work.write(&format!("{id}.pdf"), vec![id as u8; BYTES]);
+        writeln!(rows, "{id},{id}.pdf").unwrap();
+    }
+    work.write("rows.csv", rows)
+        .write("rules.yaml", "rules: [{context: /Doc, assert: 'count(//Line[. = //Line]) = 1'}]");
+    let shapes = [
+        ("all.xml", r#"<Docs G><Doc g:each="$rows">{file-base64(pdf)}</Doc></Docs>"#, ""),
+        ("{id}.xml", r#"<Doc G g:each="$rows">{file-base64(pdf)}</Doc>"#, ""),
+        // Here each file lies outside the record, and the rule needs the whole document.
+        (
+            "{id}.xml",
+            r#"<Doc G g:each="$rows"><File>{file-base64(pdf)}</File><Line g:each="1" g:record="true">1</Line></Doc>"#,
+            "--rules rules.yaml",
+        ),
+    ];
+    for (valid, template, flags) in shapes {
+        let template = template.replace(" G", r#" xmlns:g="urn:xmlgate""#);
+        work.write("flow.yaml", format!("sources: {{rows: rows.csv}}\nvalid: 'out/{valid}'\ntemplate: {template}"));
+        capped(&work, &format!("run flow.yaml {flags}")).exits(0);
+        let written: usize = files_in(&work.path("out")).values().map(Vec::len).sum();
+        assert_eq!(written / (BYTES / 3 * 4), FILES, "{template}");
+        std::fs::remove_dir_all(work.path("out")).unwrap();
+    }
+}

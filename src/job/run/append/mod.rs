@@ -142,6 +142,7 @@ pub(super) fn append(
         return Ok(decision);
     }
     appended.edits.extend(doctype);
+    run.plan.attachments.ensure_not_read(&file.path)?;
     run.session.staging.release_claimed();
     run.session.staging.declare(&file.path, Purpose { role: Role::Valid, owner: names::owner(run) })?;
     let accepted: Vec<u32> = run.generator.all_records().filter(|&record| decision.ledger.accepts(record)).collect();

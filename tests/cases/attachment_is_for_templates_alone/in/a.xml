@@ -1,0 +1,1 @@
+<a>rows.csv</a>

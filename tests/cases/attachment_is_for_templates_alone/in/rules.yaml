@@ -1,0 +1,2 @@
+rules:
+- assert: exists(file-base64(.))

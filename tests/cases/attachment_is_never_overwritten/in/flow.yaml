@@ -1,0 +1,3 @@
+sources: {rows: rows.csv}
+template: |
+  <Docs xmlns:g="urn:xmlgate"><Doc g:each="$rows" id="{id}">{file-base64(pdf)}</Doc></Docs>

@@ -1,0 +1,6 @@
+sources: {rows: rows.csv}
+template: |
+  <Notes xmlns:g="urn:xmlgate">
+    <Head g:cdata="true">€ &lt;all&gt;</Head>
+    <Note g:each="$rows" id="{id}"><Text g:cdata="true">{text}</Text><Plain>{text}</Plain></Note>
+  </Notes>

@@ -1,0 +1,3 @@
+sources: {rows: rows.csv}
+template: template.xml
+output: {valid: "shop-{$part}.xml", split: 2}

@@ -1,0 +1,2 @@
+<!DOCTYPE shop SYSTEM "größe.dtd">
+<shop xmlns:g="urn:xmlgate"><item g:each="$rows">{id}</item></shop>

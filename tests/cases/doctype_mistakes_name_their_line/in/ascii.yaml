@@ -1,0 +1,3 @@
+sources: {rows: rows.csv}
+template: ascii.xml
+output: {encoding: US-ASCII}

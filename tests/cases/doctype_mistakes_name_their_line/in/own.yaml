@@ -1,0 +1,2 @@
+sources: {rows: rows.csv}
+template: own.xml

@@ -1,0 +1,4 @@
+sources:
+  orders: orders.csv
+  seller: seller.csv
+template: template.xml

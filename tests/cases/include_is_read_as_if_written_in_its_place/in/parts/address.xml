@@ -1,0 +1,1 @@
+<p:Address country="&country;">{city}</p:Address>

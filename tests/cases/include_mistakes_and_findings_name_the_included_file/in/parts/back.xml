@@ -1,0 +1,1 @@
+<g:include href="../parts/part.xml"/>

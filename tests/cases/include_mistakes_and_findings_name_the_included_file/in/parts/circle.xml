@@ -1,0 +1,2 @@
+<A>
+<g:include href="back.xml"/></A>

@@ -1,0 +1,1 @@
+<g:include href="two.xml"><A/></g:include>

@@ -1,0 +1,3 @@
+<A/>
+
+<Code>abc</Code>

@@ -1,0 +1,2 @@
+
+<g:include href="none.xml"/>

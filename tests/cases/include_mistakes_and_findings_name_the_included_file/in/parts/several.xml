@@ -1,0 +1,1 @@
+<g:include href="two.xml" g:if="true()"/>

@@ -1,0 +1,1 @@
+<g:inclde href="two.xml"/>

@@ -1,0 +1,2 @@
+rules:
+- {id: code, context: /Rows, field: Code, length: {max: 2}}

@@ -1,0 +1,2 @@
+rules:
+- {id: stated, context: /Payments, field: "@stated", equals: sum(Payment)}

@@ -1,0 +1,2 @@
+sources: {rows: rows.csv}
+template: <Payment xmlns:g="urn:xmlgate" g:each="$rows" id="{id}"/>

@@ -1,0 +1,3 @@
+<Payments>
+  <Payment id="P0"/>
+</Payments>

@@ -1,0 +1,2 @@
+rules:
+- {id: total, context: /Report, field: Total, equals: sum(Sales/Sale)}

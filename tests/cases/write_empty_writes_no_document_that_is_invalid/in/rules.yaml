@@ -1,0 +1,2 @@
+rules:
+- {id: total, context: /Report, field: Total, range: {min: 1}}
