@@ -188,7 +188,7 @@ impl Execution<'_> {
         let mut outcome = self.new_outcome();
 
         // Make the plans. A flow either generates XML or checks it.
-        let (generating, checking) = match &settings.spec().template {
+        let (mut generating, checking) = match &settings.spec().template {
             Some(template) => (Some(run_plan(settings, template, &mut read)?), Vec::new()),
             None => (None, self.request.plans(settings, &mut read, &mut outcome)?),
         };
@@ -206,7 +206,7 @@ impl Execution<'_> {
 
         // Do the work. The outputs are staged, and nothing is in place yet.
         let session = self.session(generating.as_ref(), &read, journal)?;
-        let unchecked = match run_plans(generating.as_ref(), &checking, &session, &mut outcome) {
+        let unchecked = match run_plans(generating.as_mut(), &checking, &session, &mut outcome) {
             Ok(unchecked) => unchecked,
             Err(error) => {
                 // If an input changed while it was read, that is the real cause.
@@ -278,7 +278,7 @@ impl Execution<'_> {
 
 /// Returns the inputs that got no verdict. The other inputs are still checked.
 fn run_plans(
-    generating: Option<&RunPlan>,
+    generating: Option<&mut RunPlan>,
     checking: &[CheckPlan],
     session: &Session,
     outcome: &mut Outcome,

@@ -1,18 +1,16 @@
 //! What a flow's template brings to its plan: the files that it is read from, its DTD, and what it may attach.
 
 use std::path::PathBuf;
-use std::sync::Arc;
 
 use super::inputs::inside;
 use super::settings::Settings;
 use crate::engine::checks::Checks;
 use crate::error::Error;
 use crate::generate::{SourceSettings, TemplateDoctype, TemplateSource};
-use crate::input::xml::{SchemaKind, real_path};
-use crate::job::{AttachmentSettings, Attachments};
-use crate::libxml::dtd::{DtdViolation, Location, Unread};
+use crate::input::xml::SchemaKind;
+use crate::job::{AttachmentSettings, Attachments, add_own_dtd};
+use crate::libxml::dtd::{Location, Unread};
 use crate::model::message::Message;
-use crate::validate::dtd::DtdGrammar;
 use crate::yaml::Located;
 
 impl Settings<'_> {
@@ -42,16 +40,8 @@ impl Settings<'_> {
                 Ok(checks)
             };
         }
-        // Many a DOCTYPE is there only for its entities.
-        let is_wanted = checks.demands_dtd || !dtd.elements.is_empty() && !self.is_well_formed_only()?;
-        if is_wanted && !is_given_too(doctype, &checks) {
-            let grammar = DtdGrammar::of_document(Arc::clone(dtd));
-            if let Some(DtdViolation { location, message }) = grammar.violations.first() {
-                return Err(mistake(location, message.clone()));
-            }
-            checks = checks.with_own_dtd(Arc::new(grammar));
-        }
-        Ok(checks.with_entities_of(dtd).unwrap_or(checks))
+        add_own_dtd(&mut checks, &doctype.text, dtd).map_err(|fault| mistake(&fault.location, fault.message))?;
+        Ok(checks)
     }
 
     /// The note on a DOCTYPE whose DTD cannot be read, unless the flow gives a DTD in its place.
@@ -91,10 +81,4 @@ impl Settings<'_> {
 
 pub(super) fn cannot_read(Unread { name, why, .. }: &Unread) -> String {
     format!("cannot read the DTD {name}: {why}")
-}
-
-/// Whether the DOCTYPE only names a DTD that is also given as a schema, so that each fault would be reported twice.
-fn is_given_too(doctype: &TemplateDoctype, checks: &Checks) -> bool {
-    let is_given = |own: &PathBuf| checks.grammars.files().any(|given| real_path(given) == real_path(own));
-    !doctype.text.contains('[') && doctype.dtd.files.first().is_some_and(is_given)
 }

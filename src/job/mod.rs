@@ -19,7 +19,7 @@ pub use extract::RowFormat;
 pub(crate) use extract::{Mapping, MappingSpec, Opening, pick_record};
 pub(crate) use once::OnceKey;
 pub(crate) use outputs::{OutputName, Outputs};
-pub(crate) use run::{AttachmentSettings, Attachments, RunPlan, run};
+pub(crate) use run::{AttachmentSettings, Attachments, RunPlan, add_own_dtd, run};
 pub use session::Progress;
 pub(crate) use session::{Ending, Session};
 pub(crate) use stream::{

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use hashbrown::HashMap;
 
-use super::{RunPlan, compile, run_with};
+use super::{RunPlan, append, compile, run_with};
 use crate::error::{Error, Mistake};
 use crate::generate::{self, Generator, GeneratorSettings, SourceSettings};
 use crate::input::table::{Table, TableBuilder};
@@ -77,7 +77,7 @@ impl<'x> Generators<'x> {
         }
         plan.attachments.forget_read();
         let columns = table.headers().to_vec();
-        let generator = run_with(plan, session, outcome, |settings| {
+        let generator = run_with(plan, session, append::claim(plan, session)?, outcome, |settings| {
             let position = |source: &SourceSettings| plan.sources.iter().position(|other| other.name == source.name);
             let given = |source: &SourceSettings| (position(source) == Some(*streamed)).then(|| Ok(table.clone()));
             if tables.is_empty() {

@@ -4,6 +4,7 @@ mod append;
 mod attachments;
 mod counts;
 mod dependents;
+mod doctype;
 mod empty;
 mod envelope_bytes;
 mod envelope_places;
@@ -58,6 +59,7 @@ use crate::workers;
 use crate::xpath::FileReader;
 use crate::yaml::Located;
 pub(crate) use attachments::{AttachmentSettings, Attachments};
+pub(crate) use doctype::add_own_dtd;
 use files::Finished;
 use generated::Generated;
 pub(super) use generators::Generators;
@@ -123,9 +125,13 @@ impl AsMut<Ledger> for RunDecision {
     }
 }
 
-pub(crate) fn run(plan: &RunPlan, session: &Session, outcome: &mut Outcome) -> Result<(), Error> {
+pub(crate) fn run(plan: &mut RunPlan, session: &Session, outcome: &mut Outcome) -> Result<(), Error> {
+    let existing = append::claim(plan, session)?;
+    if let (Some(file), None) = (&existing, &plan.template.doctype) {
+        append::obey_dtd_of(file, &mut plan.checks)?;
+    }
     let schemas = plan.checks.schemas();
-    run_with(plan, session, outcome, |settings| compile(settings, &plan.checks, schemas.as_deref())).map(drop)
+    run_with(plan, session, existing, outcome, |settings| compile(settings, &plan.checks, schemas.as_deref())).map(drop)
 }
 
 fn compile<'x>(
@@ -144,10 +150,11 @@ fn compile<'x>(
     Ok(generator)
 }
 
-/// Does a whole run with the generator from `make`, and returns that for reuse.
+/// Does a whole run with the generator from `make`, and returns that for reuse. `existing` is the file that it appends to.
 fn run_with<'x>(
     plan: &RunPlan,
     session: &Session,
+    existing: Option<XmlFile>,
     outcome: &mut Outcome,
     make: impl FnOnce(&GeneratorSettings<'_>) -> Result<Generator<'x>, Error>,
 ) -> Result<Generator<'x>, Error> {
@@ -163,7 +170,6 @@ fn run_with<'x>(
         let (_, mapping) = plan.mappings.iter().find(|(name, _)| *name == source.name.value)?;
         Some(read_source(file, mapping, &checks.entity_files, session.jobs, plan.tolerance.allow_empty))
     };
-    let existing = append::claim(plan, session)?;
     let attachments: Arc<dyn FileReader> = plan.attachments.clone();
     let settings = GeneratorSettings {
         flow: &plan.flow,

@@ -59,9 +59,10 @@ pub(super) fn validate_added<'p>(
     let new_worker = batch_workers(appender, merged);
     let end = merged.owners.len() as u32;
     let work = |batch_worker: &mut BatchWorker<'_, 'p>, records| batch_worker.added(records, record_positions);
+    let records = if appender.run.generator.attaches_files() { 1 } else { BATCH_RECORDS };
     with_queue(appender.run.session.jobs, &mut new_worker(), &new_worker, &work, |queue| {
-        for first in (appender.existing.envelope.records()..end).step_by(BATCH_RECORDS as usize) {
-            queue.give(first..end.min(first + BATCH_RECORDS));
+        for first in (appender.existing.envelope.records()..end).step_by(records as usize) {
+            queue.give(first..end.min(first + records));
         }
         std::iter::from_fn(|| queue.wait()).try_for_each(|verdicts| verdicts.map(|verdicts| all.extend(&verdicts)))
     })

@@ -4,15 +4,19 @@ use std::path::PathBuf;
 
 use hashbrown::HashMap;
 
+use crate::engine::checks::Checks;
 use crate::engine::ledger::Ledger;
 use crate::engine::pending::{FindingId, See};
 use crate::engine::validation::Interruption;
 use crate::error::{Error, Mistake};
 use crate::generate::{RecordDigest, Shape, TemplateDoctype};
-use crate::input::xml::{self, AtRecords, Chunk, Edit, Envelope, Nodes, Position, Records, Spot, Workers, XmlFile};
-use crate::job::run::RunPlan;
+use crate::input::xml::{
+    self, AtRecords, Chunk, DocumentDtd, Edit, Envelope, Nodes, Position, Records, Spot, Workers, XmlFile,
+};
+use crate::job::run::{RunPlan, add_own_dtd};
 use crate::job::session::Session;
 use crate::libxml::Stop;
+use crate::libxml::dtd::DtdViolation;
 use crate::model::{Name, NodeId, Origin, Place, Tree};
 
 /// Waits until no other run appends to the valid output, and opens what is there. None if this is a plain run.
@@ -39,6 +43,19 @@ pub(in crate::job::run) fn claim(plan: &RunPlan, session: &Session) -> Result<Op
     XmlFile::open(&path, &plan.checks.entity_files)?
         .map(Some)
         .map_err(|error| cannot_append(path, Some(error.line()), &error.to_string()))
+}
+
+/// Adds the DTD of the file's own DOCTYPE to the checks, so that appending keeps the file valid by it.
+pub(in crate::job::run) fn obey_dtd_of(file: &XmlFile, checks: &mut Checks) -> Result<(), Error> {
+    let reading = Error::reading(&file.path);
+    match file.doctype().map_err(&reading)?.zip(file.dtd().map_err(&reading)?) {
+        Some(((doctype, _), DocumentDtd { dtd, range })) if dtd.unread.is_none() => {
+            add_own_dtd(checks, &doctype.text, &dtd).map_err(|DtdViolation { location, message }| {
+                cannot_append_at(file, range.start + location.offset, location.describe(message).text())
+            })
+        }
+        _ => Ok(()),
+    }
 }
 
 fn cannot_append(file: PathBuf, line: Option<u64>, problem: &str) -> Error {

@@ -43,7 +43,7 @@ use crate::output::{Purpose, Role, XmlOutput};
 use crate::validate::rules::PartialAggregates;
 use crate::workers;
 use existing::Existing;
-pub(super) use existing::{Places, claim};
+pub(super) use existing::{Places, claim, obey_dtd_of};
 use merged::{Merged, Source};
 use pairing::{Pairer, Pairing};
 use totals::Totals;
