@@ -21,7 +21,7 @@ fn refuse(option: &str, why: &str) -> Result<(), Error> {
 impl Settings<'_> {
     /// A trial needs rows that it can read without taking them from anyone.
     pub(super) fn ensure_limit_fits(&self) -> Result<(), Error> {
-        let reads_queue = |(name, source): &(Located<String>, ShortOr<PathBuf, SourceSpec>)| {
+        let reads_queue = |(name, source): &(Located<String>, ShortOr<_, SourceSpec>)| {
             matches!(source, ShortOr::Full(SourceSpec { queue: Some(_), .. }))
                 && !self.options.sources.iter().any(|(given, _)| *given == name.value)
         };

@@ -6,6 +6,7 @@ use std::io::{self, Read, Write};
 use std::ops::Range;
 
 use super::XmlFile;
+use super::added::AddedXml;
 use super::copier::Copier;
 use super::tag::Tag;
 use crate::model::{Name, escape_attribute, escape_text};
@@ -40,18 +41,20 @@ pub(crate) enum Edit {
     Prepend {
         element: Range<u64>,
         name: Name,
-        xml: String,
+        xml: AddedXml,
     },
     /// XML between two others.
     Insert {
         offset: u64,
-        xml: String,
+        xml: AddedXml,
     },
 }
 
 struct Splice<'e> {
     range: Range<u64>,
     text: Cow<'e, str>,
+    /// XML that comes after the text, and an end tag after that.
+    added: Option<(&'e AddedXml, String)>,
     /// For a removal, the bytes on both sides of it.
     sides: Option<[u8; 2]>,
 }
@@ -62,7 +65,7 @@ pub(crate) fn copy_edited(file: &XmlFile, edits: &[Edit], out: &mut dyn Write) -
     splices.sort_by_key(|splice| splice.range.start);
     let (mut copier, is_version_1_1) = (Copier::new(file, out)?, file.is_version_1_1()?);
     let mut before_last_removal = None;
-    for Splice { mut range, mut text, sides } in splices {
+    for Splice { mut range, mut text, added, sides } in splices {
         if range.start < copier.offset() {
             continue;
         }
@@ -78,7 +81,13 @@ pub(crate) fn copy_edited(file: &XmlFile, edits: &[Edit], out: &mut dyn Write) -
             }
         }
         copier.copy_to(range.start)?;
-        copier.insert(&if is_version_1_1 { for_version_1_1(&text).into() } else { text })?;
+        let mut insert =
+            |xml: &str| if is_version_1_1 { copier.insert(&for_version_1_1(xml)) } else { copier.insert(xml) };
+        insert(&text)?;
+        if let Some((xml, end_tag)) = added {
+            xml.each_piece(&mut insert)?;
+            insert(&end_tag)?;
+        }
         copier.skip_to(range.end)?;
     }
     copier.copy_to(file.len())
@@ -109,11 +118,17 @@ fn removal(file: &XmlFile, element: &Range<u64>, is_in_text: bool) -> io::Result
         _ => 0,
     };
     let sides = before.last().zip(after.first()).map(|(&before, &after)| [before, after]);
-    Ok(Splice { range: element.start - lead as u64..element.end, text: "".into(), sides: sides.filter(|_| is_in_text) })
+    Ok(Splice {
+        range: element.start - lead as u64..element.end,
+        text: "".into(),
+        added: None,
+        sides: sides.filter(|_| is_in_text),
+    })
 }
 
 fn splice<'e>(file: &XmlFile, edit: &'e Edit) -> io::Result<Splice<'e>> {
     let mut text = String::new();
+    let mut added = None;
     let range = match edit {
         Edit::Remove { element, is_in_text } => return removal(file, element, *is_in_text),
         Edit::Text { element, name, text: value } => {
@@ -145,10 +160,16 @@ fn splice<'e>(file: &XmlFile, edit: &'e Edit) -> io::Result<Splice<'e>> {
         }
         Edit::Prepend { element, name, xml } => {
             let tag = Tag::read(file, element.start)?;
-            text = if tag.is_empty_element { format!(">{xml}</{name}>") } else { xml.clone() };
+            let (start_tag_end, end_tag) =
+                if tag.is_empty_element { (">", format!("</{name}>")) } else { ("", String::new()) };
+            text.push_str(start_tag_end);
+            added = Some((xml, end_tag));
             tag.end - if tag.is_empty_element { 2 } else { 0 }..tag.end
         }
-        Edit::Insert { offset, xml } => return Ok(Splice { range: *offset..*offset, text: xml.into(), sides: None }),
+        Edit::Insert { offset, xml } => {
+            added = Some((xml, String::new()));
+            *offset..*offset
+        }
     };
-    Ok(Splice { range, text: text.into(), sides: None })
+    Ok(Splice { range, text: text.into(), added, sides: None })
 }

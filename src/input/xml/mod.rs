@@ -2,6 +2,7 @@
 //!
 //! Nothing is validated here but well-formedness.
 
+mod added;
 mod anywhere;
 mod at_records;
 mod boundaries;
@@ -25,6 +26,7 @@ mod schema_files;
 mod segment;
 mod tag;
 
+pub(crate) use added::AddedXml;
 pub(crate) use anywhere::{Anywhere, read_outline};
 pub(crate) use at_records::{AtRecords, Records, read_envelope};
 pub(crate) use builder::{MOST_TREE_BYTES, Nodes, start_of};

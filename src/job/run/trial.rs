@@ -53,7 +53,10 @@ pub(super) fn print_additions(run: Run<'_>, edits: &[Edit]) -> Result<(), Error>
     print(run, |output| {
         edits.iter().try_for_each(|edit| match edit {
             Edit::Insert { xml, .. } | Edit::Prepend { xml, .. } => {
-                writeln!(output, "{}", xml.trim_start_matches(['\r', '\n']).trim_end())
+                xml.each_piece(|piece| match piece.trim_start_matches(['\r', '\n']).trim_end() {
+                    "" => Ok(()),
+                    piece => writeln!(output, "{piece}"),
+                })
             }
             _ => Ok(()),
         })

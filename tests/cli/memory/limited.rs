@@ -123,4 +123,9 @@ fn attachments_are_held_one_at_a_time() {
         assert_eq!(written / (BYTES / 3 * 4), FILES, "{template}");
         std::fs::remove_dir_all(work.path("out")).unwrap();
     }
+
+    let template = r#"<Docs xmlns:g="urn:xmlgate"><Doc g:each="$rows">{file-base64(pdf)}</Doc></Docs>"#;
+    work.write("flow.yaml", format!("sources: {{rows: rows.csv}}\noutput: {{append: true}}\ntemplate: {template}"));
+    capped(work.write("docs.xml", "<Docs/>"), "run flow.yaml --valid docs.xml").exits(0);
+    assert_eq!(work.read("docs.xml").len() / (BYTES / 3 * 4), FILES);
 }

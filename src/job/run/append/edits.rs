@@ -2,6 +2,8 @@
 //! ones.
 
 use std::collections::BTreeMap;
+use std::path::Path;
+use std::sync::Arc;
 
 use hashbrown::HashMap;
 
@@ -12,7 +14,7 @@ use super::places::Anchor;
 use crate::engine::view::View;
 use crate::error::Error;
 use crate::generate::{Builder, RecordPosition};
-use crate::input::xml::Edit;
+use crate::input::xml::{AddedXml, Edit};
 use crate::job::run::Run;
 use crate::model::{Layout, NodeId, NodeKind, Origin, Step, Tree, Visit, write_node, write_with_placeholders};
 
@@ -73,13 +75,20 @@ pub(super) fn edits(run: Run<'_>, existing: &Existing<'_>, outcome: &Outcome<'_>
     let mut builder = Builder::new(run.generator);
     let mut built = Tree::default();
     let mut record_laid_out = Tree::default();
-    let mut write_record = |record: u32, lead: &str, xml: &mut String| {
+    // Records with attachments wait on disk, since there may be any number of them.
+    let path = if run.plan.limit.is_some() { Path::new("-") } else { &existing.file.path };
+    let spool = run.generator.attaches_files().then(|| run.session.staging.scratch(path).map(Arc::new)).transpose()?;
+    let mut stored = Ok(());
+    let mut write_record = |record: u32, lead: &str, xml: &mut String, whole: &mut AddedXml| {
         built.clear();
         builder.reset();
         let node = builder.record(&mut built, RecordPosition::of(record, &draft.record_positions));
         style.lay_out(&built, node, lead, &mut record_laid_out);
         xml.push_str(lead);
         write_node(&record_laid_out, NodeId::DOCUMENT, Layout::Flat, xml);
+        if let (Some(spool), Ok(())) = (&spool, &stored) {
+            stored = whole.store(&style.with_line_ends(std::mem::take(xml)), spool);
+        }
     };
     for (&anchor, added) in &pairing.additions {
         let parent = anchor.parent(old);
@@ -89,11 +98,12 @@ pub(super) fn edits(run: Run<'_>, existing: &Existing<'_>, outcome: &Outcome<'_>
             .any(|counterpart| draft.tree.keeps_text(counterpart));
         let lead = if is_in_text { String::new() } else { style.lead_in(old, parent) };
         let mut xml = String::new();
+        let mut whole = AddedXml::default();
         for new in added {
             if let Some(record) = draft.tree.record(*new)
                 && existing.digest.is_some()
             {
-                write_record(record, &lead, &mut xml);
+                write_record(record, &lead, &mut xml, &mut whole);
                 continue;
             }
             xml.push_str(&lead);
@@ -103,20 +113,20 @@ pub(super) fn edits(run: Run<'_>, existing: &Existing<'_>, outcome: &Outcome<'_>
                 let records =
                     laid_out.placeholder_records(placeholder).filter_map(|record| merged.owners[record as usize]);
                 for record in records {
-                    write_record(record, &lead, xml);
+                    write_record(record, &lead, xml, &mut whole);
                 }
             });
         }
         if old.children(parent).next().is_none() {
             xml.push_str(lead.strip_suffix(&style.step).unwrap_or_default());
         }
-        let xml = if style.has_returns { xml.replace('\n', "\r\n") } else { xml };
+        whole.last = style.with_line_ends(xml);
         edits.push(match anchor {
-            Anchor::First(_) => Edit::Prepend { element: extent(parent)?, name: old.name(parent), xml },
-            Anchor::After(sibling) => Edit::Insert { offset: extent(sibling)?.end, xml },
+            Anchor::First(_) => Edit::Prepend { element: extent(parent)?, name: old.name(parent), xml: whole },
+            Anchor::After(sibling) => Edit::Insert { offset: extent(sibling)?.end, xml: whole },
         });
     }
-    Ok(edits)
+    stored.map(|()| edits).map_err(Error::writing(&existing.file.path))
 }
 
 struct Style {
@@ -138,6 +148,10 @@ impl Style {
             breaks_lines: lead.is_some(),
             has_returns: existing.file.ends_lines_with_returns().map_err(Error::reading(&existing.file.path))?,
         })
+    }
+
+    fn with_line_ends(&self, xml: String) -> String {
+        if self.has_returns { xml.replace('\n', "\r\n") } else { xml }
     }
 
     /// What comes before each new child of an existing element.

@@ -150,7 +150,8 @@ impl<'f> Existing<'f> {
                 let offset = offset_of(self.tree().origin(self.root)).expect("the root element lies in the file");
                 let xml = format!("{}\n", doctype.text);
                 let has_returns = file.ends_lines_with_returns().map_err(Error::reading(&file.path))?;
-                Ok(Some(Edit::Insert { offset, xml: if has_returns { xml.replace('\n', "\r\n") } else { xml } }))
+                let xml = if has_returns { xml.replace('\n', "\r\n") } else { xml };
+                Ok(Some(Edit::Insert { offset, xml: xml.into() }))
             }
         }
     }

@@ -8,4 +8,5 @@
 <shop>
   <item id="a1" unit="box">Cup by Smith &amp; Sons</item>
   <item id="a2" unit="box">Plate by Smith &amp; Sons</item>
+  <item id="a4" unit="box"/>
 </shop>

@@ -1,0 +1,6 @@
+<Docs>
+	<Box no="1">
+		<Doc/>
+	</Box>
+	<Box no="2"/>
+</Docs>
