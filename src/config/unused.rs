@@ -8,16 +8,38 @@ use std::path::{Path, PathBuf};
 use hashbrown::HashSet;
 
 use super::settings::Settings;
+use super::spec::SourceSpec;
 use crate::error::Error;
 use crate::input::table::{is_delimited, is_workbook};
 use crate::job::{CheckPlan, OutputName, RunPlan};
-use crate::yaml::ShortOr;
+use crate::yaml::{Located, ShortOr};
 
 fn refuse(option: &str, why: &str) -> Result<(), Error> {
     Err(Error::Usage(format!("{option} cannot take effect, since {why}; leave it out")))
 }
 
 impl Settings<'_> {
+    /// A trial needs rows that it can read without taking them from anyone.
+    pub(super) fn ensure_limit_fits(&self) -> Result<(), Error> {
+        let reads_queue = |(name, source): &(Located<String>, ShortOr<_, SourceSpec>)| {
+            matches!(source, ShortOr::Full(SourceSpec { queue: Some(_), .. }))
+                && !self.options.sources.iter().any(|(given, _)| *given == name.value)
+        };
+        if self.options.limit.is_none() {
+            Ok(())
+        } else if self.spec().template.is_none() {
+            refuse("--limit", "this flow checks XML and generates none")
+        } else if self.streams() {
+            refuse("--limit", "a stream answers every line")
+        } else if self.spec().sources.0.iter().any(reads_queue) {
+            let message =
+                "--limit takes no message from a queue; save some rows in a file, and name it with --source NAME=FILE";
+            Err(Error::Usage(message.to_owned()))
+        } else {
+            Ok(())
+        }
+    }
+
     /// For a flow whose outputs are the lines of standard output.
     pub(super) fn ensure_options_fit_stream(&self) -> Result<(), Error> {
         let options = self.options;
@@ -71,7 +93,8 @@ impl Settings<'_> {
             return refuse("--pick-run", "a check has no sources");
         }
         let names = output_names(run, checks);
-        if let Some(folder) = &options.out_dir {
+        // A trial takes the command line of the real run.
+        if let (Some(folder), None) = (&options.out_dir, options.limit) {
             let is_inside = |name: &&OutputName| match &name.database {
                 Some(database) => database.file().is_some_and(|file| file.starts_with(folder)),
                 None => name.path(&name.text.value).starts_with(folder),

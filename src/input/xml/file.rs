@@ -14,7 +14,7 @@ use crate::error::Error;
 use crate::input::file_cursor::FileCursor;
 use crate::input::json::{self, Json};
 use crate::input::zip::{self, Entry, Seekable};
-use crate::libxml::dtd::{Dtd, EntityLoader, Prolog};
+use crate::libxml::dtd::{Doctype, Dtd, EntityLoader, Prolog};
 use crate::libxml::{self, Handler, StartTag, Stop};
 use crate::model::Origin;
 use crate::spill::Budget;
@@ -324,16 +324,20 @@ impl XmlFile {
         Ok(())
     }
 
-    /// None if it has no DOCTYPE, or one that is not well-formed. Parsing the file reports that.
-    pub(crate) fn dtd(&self) -> io::Result<Option<DocumentDtd>> {
+    /// Its DOCTYPE, and where that lies.
+    pub(crate) fn doctype(&self) -> io::Result<Option<(Doctype, Range<usize>)>> {
         if self.json.is_some() {
             return Ok(None);
         }
-        let doctype = match Prolog::read(&mut self.reader_at(0, PROLOG_BUFFER_BYTES)?) {
-            Err(Stop::Io(error)) => return Err(error),
-            prolog => prolog.ok().and_then(|prolog| prolog.doctype),
-        };
-        Ok(doctype.and_then(|(doctype, range)| {
+        match Prolog::read(&mut self.reader_at(0, PROLOG_BUFFER_BYTES)?) {
+            Err(Stop::Io(error)) => Err(error),
+            prolog => Ok(prolog.ok().and_then(|prolog| prolog.doctype)),
+        }
+    }
+
+    /// None if it has no DOCTYPE, or one that is not well-formed. Parsing the file reports that.
+    pub(crate) fn dtd(&self) -> io::Result<Option<DocumentDtd>> {
+        Ok(self.doctype()?.and_then(|(doctype, range)| {
             Some(DocumentDtd { dtd: self.entities.dtd(&doctype).ok()?, range: range.start as u64..range.end as u64 })
         }))
     }

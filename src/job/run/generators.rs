@@ -5,7 +5,7 @@ use std::path::Path;
 
 use hashbrown::HashMap;
 
-use super::{RunPlan, compile, run_with};
+use super::{RunPlan, append, compile, run_with};
 use crate::error::{Error, Mistake};
 use crate::generate::{self, Generator, GeneratorSettings, SourceSettings};
 use crate::input::table::{Table, TableBuilder};
@@ -38,6 +38,7 @@ impl<'x> Generators<'x> {
     ) -> Result<(Self, Vec<String>), Error> {
         // A message that the template filters out is skipped.
         plan.tolerance.allow_empty = true;
+        plan.writes_empty = false;
         plan.sources[streamed].selection = None;
         if let Some(source) = plan.sources.iter().find(|source| !source.more_files.is_empty()) {
             return Err(Error::Usage(format!(
@@ -74,8 +75,9 @@ impl<'x> Generators<'x> {
                 source.selection = None;
             }
         }
+        plan.attachments.forget_read();
         let columns = table.headers().to_vec();
-        let generator = run_with(plan, session, outcome, |settings| {
+        let generator = run_with(plan, session, append::claim(plan, session)?, outcome, |settings| {
             let position = |source: &SourceSettings| plan.sources.iter().position(|other| other.name == source.name);
             let given = |source: &SourceSettings| (position(source) == Some(*streamed)).then(|| Ok(table.clone()));
             if tables.is_empty() {

@@ -1,9 +1,12 @@
 //! `run`: generates records from rows, validates them, and writes the accepted ones inside envelopes that fit them.
 
 mod append;
+mod attachments;
 mod counts;
 mod dependents;
+mod doctype;
 mod documents;
+mod empty;
 mod envelope_bytes;
 mod envelope_places;
 mod files;
@@ -20,6 +23,7 @@ mod rejects;
 mod row_violations;
 mod skipped;
 mod spool;
+mod trial;
 mod valid;
 
 use std::num::NonZeroUsize;
@@ -49,10 +53,14 @@ use crate::job::tolerance::Tolerance;
 use crate::model::Tree;
 use crate::model::message::Message;
 use crate::model::outcome::Outcome;
-use crate::validate::rules::DocumentFacts;
+use crate::output::Spool;
+use crate::validate::rules::{DocumentFacts, RuleViolation};
 use crate::validate::xsd::Schemas;
 use crate::workers;
+use crate::xpath::FileReader;
 use crate::yaml::Located;
+pub(crate) use attachments::{AttachmentSettings, Attachments};
+pub(crate) use doctype::add_own_dtd;
 use files::Finished;
 use generated::Generated;
 pub(super) use generators::Generators;
@@ -66,6 +74,7 @@ pub(crate) struct RunPlan {
     /// How each XML or JSON source gives rows, by the name of the source.
     pub mappings: Vec<(String, DocumentSource)>,
     pub template: TemplateSource,
+    pub attachments: Arc<Attachments>,
     pub checks: Checks,
     pub outputs: Outputs,
     pub tolerance: Tolerance,
@@ -75,6 +84,10 @@ pub(crate) struct RunPlan {
     pub pass_through: Vec<Located<String>>,
     /// The records are appended to the existing valid output.
     pub append: bool,
+    /// With `allow-empty`, a run that has no records writes the document without any.
+    pub writes_empty: bool,
+    /// The run is a trial of so many records, and writes no output.
+    pub limit: Option<NonZeroUsize>,
     pub once: Option<OnceKey>,
     /// The start of the `_run` whose rejects are fed back.
     pub picked_run: Option<String>,
@@ -115,9 +128,13 @@ impl AsMut<Ledger> for RunDecision {
     }
 }
 
-pub(crate) fn run(plan: &RunPlan, session: &Session, outcome: &mut Outcome) -> Result<(), Error> {
+pub(crate) fn run(plan: &mut RunPlan, session: &Session, outcome: &mut Outcome) -> Result<(), Error> {
+    let existing = append::claim(plan, session)?;
+    if let (Some(file), None) = (&existing, &plan.template.doctype) {
+        append::obey_dtd_of(file, &mut plan.checks)?;
+    }
     let schemas = plan.checks.schemas();
-    run_with(plan, session, outcome, |settings| compile(settings, &plan.checks, schemas.as_deref())).map(drop)
+    run_with(plan, session, existing, outcome, |settings| compile(settings, &plan.checks, schemas.as_deref())).map(drop)
 }
 
 fn compile<'x>(
@@ -136,10 +153,11 @@ fn compile<'x>(
     Ok(generator)
 }
 
-/// Does a whole run with the generator from `make`, and returns that for reuse.
+/// Does a whole run with the generator from `make`, and returns that for reuse. `existing` is the file that it appends to.
 fn run_with<'x>(
     plan: &RunPlan,
     session: &Session,
+    existing: Option<XmlFile>,
     outcome: &mut Outcome,
     make: impl FnOnce(&GeneratorSettings<'_>) -> Result<Generator<'x>, Error>,
 ) -> Result<Generator<'x>, Error> {
@@ -155,11 +173,12 @@ fn run_with<'x>(
         }
         documents.table_of(&source.name, file)
     };
-    let existing = append::claim(plan, session)?;
+    let attachments: Arc<dyn FileReader> = plan.attachments.clone();
     let settings = GeneratorSettings {
         flow: &plan.flow,
         sources: &plan.sources,
         read_other: &read_other,
+        attachments: &attachments,
         template: &plan.template,
         params: &checks.params,
         now: checks.now,
@@ -184,17 +203,22 @@ fn run_with<'x>(
         session.staging.mark_as_retry();
         retry::check_retry(&mut generator, &plan.sources, plan.once.is_some())?;
     }
+    // A file that is appended to is a document already.
+    if existing.is_none() {
+        empty::add_if_due(plan, &mut generator, outcome)?;
+    }
     let sent = match &session.journal {
         Some(journal) => once::skip_sent(&mut generator, journal, checks, outputs.skipped.is_some())?,
         None => once::Skipped::default(),
     };
+    let on_trial = plan.limit.map(|most| trial::keep_first(&mut generator, most));
     let run = Run { plan, session, generator: &generator, facts };
     outputs.ensure_distinct()?;
     valid::ensure_valid_name(run)?;
     let reject_files = rejects::reject_files(run)?;
     let skipped_files = rejects::skipped_files(run)?;
 
-    outcome.remarks.extend(generator.sources.remarks.iter().cloned().chain(sent.counts.remark()));
+    outcome.remarks.extend(generator.sources.remarks.iter().cloned().chain(sent.counts.remark()).chain(on_trial));
     let mut on_valid = Vec::new();
     let mut decision = match plan.append.then(|| shape::shape(&generator)).transpose()?.zip(existing.as_ref()) {
         Some((shape, file)) => append::append(run, file, &shape, &mut on_valid)?,
@@ -253,7 +277,7 @@ fn document_facts(
     let facts = names.finish(&plan.flow.with_file_name("-"));
     if rules.are_all_foreign(&facts) {
         let (_, root) = generator.names().next().expect("a template has a root element");
-        return Err(Error::Template(Mistake::in_file(generator.template_file(), rules.why_foreign(root))));
+        return Err(Error::Template(Mistake::in_file(generator.template_files().main(), rules.why_foreign(root))));
     }
     Ok(facts)
 }
@@ -267,6 +291,19 @@ impl<'p> Run<'p> {
         let mut validator = ValidationWorker::for_document(&self.plan.checks, self.facts);
         validator.jobs = self.session.jobs;
         Worker { validator, builder: Builder::new(self.generator), tree: Tree::default() }
+    }
+
+    /// A spool for the bytes of the valid output, if there is one.
+    fn new_spool(self) -> Result<Option<Spool>, Error> {
+        let Some(valid) = &self.plan.outputs.valid else { return Ok(None) };
+        // A trial touches no output folder.
+        let path = if self.plan.limit.is_some() { "-".into() } else { valid.path(&valid.text.value) };
+        Ok(Some(Spool::new(self.session.staging.scratch(&path)?, path)))
+    }
+
+    /// Whether the rule may have failed only because a trial left records out.
+    fn lacks_records_for(self, rule_violation: &RuleViolation) -> bool {
+        self.generator.is_cut_short && self.plan.checks.rules.has_total(rule_violation.rule)
     }
 
     /// Divides the records for which `counts` is true into output files.

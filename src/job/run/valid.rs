@@ -2,17 +2,13 @@
 //! spool.
 
 use std::collections::BTreeMap;
-use std::fs::File;
-use std::io;
-use std::ops::Range;
-use std::os::unix::fs::FileExt;
 use std::path::Path;
 
 use hashbrown::HashMap;
 
-use super::envelope_bytes::EnvelopeBytes;
+use super::envelope_bytes::{EnvelopeBytes, append_extent};
 use super::files::Finished;
-use super::{Run, RunDecision, RunPlan, names, once};
+use super::{Run, RunDecision, RunPlan, names, once, trial};
 use crate::error::{Error, Mistake};
 use crate::generate::{Builder, Part, file_name, pass_through};
 use crate::job::archive_names;
@@ -26,7 +22,7 @@ const XML_COLUMN: &str = "xml";
 
 pub(super) fn ensure_valid_name(run: Run<'_>) -> Result<(), Error> {
     let Some(valid) = &run.plan.outputs.valid else { return Ok(()) };
-    if table_output(run)?.is_some() {
+    if table_output(run)?.is_some() || trial::has_no_names(run) {
         return Ok(());
     }
     if valid.names_archive() {
@@ -77,8 +73,8 @@ fn write_tables(run: Run<'_>, destination: Destination<'_>, decision: &RunDecisi
         for file in files {
             once::add_to_journal(run, path, &file.part.records);
             xml.clear();
-            EnvelopeBytes::new(&file.envelope, run.plan)
-                .copy_to(decision.spool.as_ref(), &mut xml, append)
+            EnvelopeBytes::new(&file.envelope, run)
+                .copy_to(decision.spool.as_ref(), &mut xml, append_extent)
                 .map_err(Error::writing(path))?;
             let xml = str::from_utf8(xml.trim_ascii_end())
                 .map_err(|error| Error::writing(path)(std::io::Error::other(error)))?;
@@ -93,11 +89,14 @@ fn write_tables(run: Run<'_>, destination: Destination<'_>, decision: &RunDecisi
 pub(super) fn write_output(run: Run<'_>, decision: &RunDecision) -> Result<Vec<OutputRemark>, Error> {
     let table = table_output(run)?;
     let is_packed = run.plan.outputs.valid.as_ref().is_some_and(OutputName::names_archive);
-    if let (None, Some(valid), true) = (table, &run.plan.outputs.valid, file_name::is_fixed(run.generator))
-        && !is_packed
-        && decision.files.len() > 1
-    {
-        return Err(valid.mistake("split writes several files; put {$part} in the name of the valid output".to_owned()));
+    // The entries of an archive are numbered, unless the output names them.
+    let names_entry = |file: &Finished| file.path.as_deref().is_some_and(|path| archive_names::split(path).1.is_some());
+    if table.is_none() && !trial::has_no_names(run) && (!is_packed || decision.files.iter().any(names_entry)) {
+        ensure_distinct_names(run, decision)?;
+    }
+    let remarks = decision.files.iter().filter_map(|file| file.remark.clone());
+    if run.plan.limit.is_some() {
+        return Ok(trial::print_documents(run, decision)?.into_iter().chain(remarks).collect());
     }
     match table {
         Some(destination) => write_tables(run, destination, decision),
@@ -105,7 +104,7 @@ pub(super) fn write_output(run: Run<'_>, decision: &RunDecision) -> Result<Vec<O
         None => write_files(run, decision),
     }?;
     names::declare_unwritten(run, decision);
-    Ok(decision.files.iter().filter_map(|file| file.remark.clone()).collect())
+    Ok(remarks.collect())
 }
 
 /// Documents whose outputs name one archive are its entries.
@@ -114,9 +113,6 @@ fn write_archives(run: Run<'_>, decision: &RunDecision) -> Result<(), Error> {
     for (path, file) in decision.files.iter().filter_map(|file| Some((file.path.as_deref()?, file))) {
         let (archive, entry) = archive_names::split(path);
         archives.entry(archive).or_default().push((file, entry));
-    }
-    if archives.values().flatten().any(|(_, entry)| entry.is_some()) {
-        ensure_distinct_names(run, decision)?;
     }
     let (mut builder, owner) = (Builder::new(run.generator), names::owner(run));
     for (archive, files) in archives {
@@ -139,14 +135,13 @@ fn write_document(
     mut output: XmlOutput,
     path: &Path,
 ) -> Result<(), Error> {
-    EnvelopeBytes::new(&file.envelope, run.plan)
+    EnvelopeBytes::new(&file.envelope, run)
         .write_to(decision.spool.as_ref(), &mut output)
         .map_err(Error::writing(path))?;
     output.finish()
 }
 
 fn write_files(run: Run<'_>, decision: &RunDecision) -> Result<(), Error> {
-    ensure_distinct_names(run, decision)?;
     let owner = names::owner(run);
     let write = |builder: &mut Builder<'_>, file: &Finished| {
         let Some(path) = &file.path else { return Ok(()) };
@@ -171,6 +166,12 @@ pub(super) fn writing_jobs(run: Run<'_>) -> usize {
 }
 
 fn ensure_distinct_names(run: Run<'_>, decision: &RunDecision) -> Result<(), Error> {
+    if let Some(valid) = &run.plan.outputs.valid
+        && file_name::is_fixed(run.generator)
+        && decision.files.len() > 1
+    {
+        return Err(valid.mistake("split writes several files; put {$part} in the name of the valid output".to_owned()));
+    }
     let start = |part: &Part| {
         let row = run.generator.first_row(*part.records.first()?)?;
         let table = &run.generator.sources[row.source].table;
@@ -187,10 +188,4 @@ fn ensure_distinct_names(run: Run<'_>, decision: &RunDecision) -> Result<(), Err
         }
     }
     Ok(())
-}
-
-fn append(xml: &mut Vec<u8>, spool: &File, extent: Range<u64>) -> io::Result<()> {
-    let start = xml.len();
-    xml.resize(start + (extent.end - extent.start) as usize, 0);
-    spool.read_exact_at(&mut xml[start..], extent.start)
 }

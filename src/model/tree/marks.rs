@@ -2,9 +2,9 @@
 
 use super::{NodeId, Tree};
 
-/// A set of such facts. All but the first and the last are kept for a DTD, which tells apart what other schemas do not.
+/// A set of such facts. Most are kept for a DTD, which tells apart what other schemas do not.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) struct Marks(u8);
+pub(crate) struct Marks(u16);
 
 impl Marks {
     pub(crate) const NONE: Self = Self(0);
@@ -24,6 +24,8 @@ impl Marks {
     pub(crate) const DECLARES_XML: Self = Self(1 << 6);
     /// The element is a JSON value other than a string, or the attribute holds a JSON key that is no XML name.
     pub(crate) const JSON: Self = Self(1 << 7);
+    /// The text of this generated element is written in CDATA sections.
+    pub(crate) const CDATA: Self = Self(1 << 8);
 
     #[inline]
     pub(crate) fn has(self, marks: Self) -> bool {

@@ -21,6 +21,7 @@ use lock::Lock;
 #[cfg(feature = "fetch")]
 pub(crate) use lock::{LOCK_FILE, LockFile, LockedFile, digest_of};
 use trust::{Trust, has_schema_ending};
+pub(crate) use trust::{is_hidden, real_path};
 pub(crate) use unresolved::Unresolved;
 use url::is_same_site;
 pub(crate) use url::{is_url, joined_url};

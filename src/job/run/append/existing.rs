@@ -4,15 +4,19 @@ use std::path::PathBuf;
 
 use hashbrown::HashMap;
 
+use crate::engine::checks::Checks;
 use crate::engine::ledger::Ledger;
 use crate::engine::pending::{FindingId, See};
 use crate::engine::validation::Interruption;
 use crate::error::{Error, Mistake};
-use crate::generate::{RecordDigest, Shape};
-use crate::input::xml::{self, AtRecords, Chunk, Envelope, Nodes, Position, Records, Spot, Workers, XmlFile};
-use crate::job::run::RunPlan;
+use crate::generate::{RecordDigest, Shape, TemplateDoctype};
+use crate::input::xml::{
+    self, AtRecords, Chunk, DocumentDtd, Edit, Envelope, Nodes, Position, Records, Spot, Workers, XmlFile,
+};
+use crate::job::run::{RunPlan, add_own_dtd};
 use crate::job::session::Session;
 use crate::libxml::Stop;
+use crate::libxml::dtd::DtdViolation;
 use crate::model::{Name, NodeId, Origin, Place, Tree};
 
 /// Waits until no other run appends to the valid output, and opens what is there. None if this is a plain run.
@@ -35,12 +39,26 @@ pub(in crate::job::run) fn claim(plan: &RunPlan, session: &Session) -> Result<Op
     let path = valid.fill(&plan.checks.params, None, plan.checks.now).map_err(|_| {
         valid.mistake("with append, the name of the valid output may hold only parameters and the date".to_owned())
     })?;
-    if !session.staging.claim(&path)? {
+    // A trial only reads the file, so it needs no lock.
+    if !(if plan.limit.is_some() { path.is_file() } else { session.staging.claim(&path)? }) {
         return Ok(None);
     }
     XmlFile::open(&path, &plan.checks.entity_files)?
         .map(Some)
         .map_err(|error| cannot_append(path, Some(error.line()), &error.to_string()))
+}
+
+/// Adds the DTD of the file's own DOCTYPE to the checks, so that appending keeps the file valid by it.
+pub(in crate::job::run) fn obey_dtd_of(file: &XmlFile, checks: &mut Checks) -> Result<(), Error> {
+    let reading = Error::reading(&file.path);
+    match file.doctype().map_err(&reading)?.zip(file.dtd().map_err(&reading)?) {
+        Some(((doctype, _), DocumentDtd { dtd, range })) if dtd.unread.is_none() => {
+            add_own_dtd(checks, &doctype.text, &dtd).map_err(|DtdViolation { location, message }| {
+                cannot_append_at(file, range.start + location.offset, location.describe(message).text())
+            })
+        }
+        _ => Ok(()),
+    }
 }
 
 fn cannot_append(file: PathBuf, line: Option<u64>, problem: &str) -> Error {
@@ -118,6 +136,26 @@ impl<'f> Existing<'f> {
             (_, Err(Stop::Halted)) => Err(Interruption::OutOfReach),
             (_, Err(Stop::Io(error))) => Err(Interruption::Error(Error::reading(&self.file.path)(error))),
             _ => Err(Interruption::Error(cannot_append(self.file.path.clone(), None, "it changed while it was read"))),
+        }
+    }
+
+    /// The edit that gives the file the template's DOCTYPE, if it has none. With another DOCTYPE, the records would be
+    /// validated against the wrong DTD.
+    pub(super) fn add_doctype(&self, doctype: &TemplateDoctype) -> Result<Option<Edit>, Error> {
+        let file = self.file;
+        match file.doctype().map_err(Error::reading(&file.path))? {
+            Some((own, _)) if doctype.is_same_as(&own.text) => Ok(None),
+            Some((_, range)) => {
+                let problem = "its DOCTYPE is not that of the template; make them the same";
+                Err(cannot_append_at(file, range.start as u64, problem))
+            }
+            None => {
+                let offset = offset_of(self.tree().origin(self.root)).expect("the root element lies in the file");
+                let xml = format!("{}\n", doctype.text);
+                let has_returns = file.ends_lines_with_returns().map_err(Error::reading(&file.path))?;
+                let xml = if has_returns { xml.replace('\n', "\r\n") } else { xml };
+                Ok(Some(Edit::Insert { offset, xml: xml.into() }))
+            }
         }
     }
 
