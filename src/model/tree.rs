@@ -100,7 +100,6 @@ struct Node {
     number: u32,
     kind: NodeKind,
     role: Role,
-    has_placeholders: bool,
     marks: Marks,
 }
 
@@ -335,7 +334,7 @@ impl Tree {
     /// Whether a placeholder lies anywhere in the node.
     #[inline]
     pub(crate) fn has_placeholders(&self, id: NodeId) -> bool {
-        self.node(id).has_placeholders
+        self.node(id).marks.has(Marks::PLACEHOLDERS)
     }
 
     /// The number that all trees of a document give this stub. The document node is stub 0.
@@ -393,7 +392,6 @@ impl Tree {
             number: 0,
             kind,
             role,
-            has_placeholders: false,
             marks: Marks::NONE,
         });
         NodeId(id)
@@ -478,7 +476,8 @@ impl Tree {
     }
 
     fn note_placeholder_in(&mut self, mut id: NodeId) {
-        while !std::mem::replace(&mut self.nodes[id.index()].has_placeholders, true) {
+        while !self.has_placeholders(id) {
+            self.add_marks(id, Marks::PLACEHOLDERS);
             id = NodeId(self.node(id).parent);
         }
     }

@@ -67,7 +67,7 @@ impl Tree {
             NodeKind::Element => {
                 let copy = self.open(node.name, node.origin).index();
                 (self.nodes[copy].role, self.nodes[copy].number) = (node.role, node.number);
-                self.nodes[copy].marks = node.marks;
+                self.nodes[copy].marks = other.marks(id);
             }
             NodeKind::Namespace => self.declare(node.name),
             NodeKind::Text => self.add_text(other.text(id), node.origin),

@@ -26,6 +26,9 @@ impl Marks {
     pub(crate) const JSON: Self = Self(1 << 7);
     /// The text of this generated element is written in CDATA sections.
     pub(crate) const CDATA: Self = Self(1 << 8);
+    /// The node is a placeholder, or has one below it. The tree keeps this for itself, in a spare bit, so that a node
+    /// stays at 40 bytes.
+    pub(super) const PLACEHOLDERS: Self = Self(1 << 9);
 
     #[inline]
     pub(crate) fn has(self, marks: Self) -> bool {
@@ -36,7 +39,7 @@ impl Marks {
 impl Tree {
     #[inline]
     pub(crate) fn marks(&self, id: NodeId) -> Marks {
-        self.node(id).marks
+        Marks(self.node(id).marks.0 & !Marks::PLACEHOLDERS.0)
     }
 
     #[inline]
