@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use super::inputs::inside;
 use super::settings::{Settings, ensure_variable_name};
 use super::source_files::{SourceFiles, SourceNames};
 use super::spec::{ColumnSpec, SourceSpec, Sources};
