@@ -6,7 +6,7 @@ use std::path::Path;
 
 use encoding_rs::{Decoder, DecoderResult, Encoding, UTF_8, WINDOWS_1252};
 
-use super::{Charset, CharsetError, Subset};
+use super::{Charset, CharsetError, Signature, Subset};
 use crate::error::{Error, Mistake};
 
 const CHUNK_BYTES: usize = 64 * 1024;
@@ -46,6 +46,7 @@ impl Charset {
 
     /// The text of a whole XML file. Its declaration still names the old encoding.
     pub(crate) fn decode_xml(bytes: &[u8]) -> Result<Cow<'_, str>, CharsetError> {
+        ensure_text(bytes)?;
         let (charset, bom_length) = Self::of_xml(bytes)?;
         charset.decode(&bytes[bom_length..])
     }
@@ -53,12 +54,17 @@ impl Charset {
     /// The text of a file that has no way to declare an encoding: UTF-8, or what its byte order mark says.
     pub(crate) fn read_text(path: &Path) -> Result<String, Error> {
         let bytes = std::fs::read(path).map_err(Error::reading(path))?;
+        ensure_text(&bytes).map_err(|error| Error::Usage(Mistake::in_file(path, error.to_string()).to_string()))?;
         let (charset, bom_length) = Self::of_bom(&bytes).unwrap_or((Self::UTF_8, 0));
         charset.decode(&bytes[bom_length..]).map(Cow::into_owned).map_err(|error| {
             let mistake = Mistake::at(path, error.line(), format!("{error}; save the file as UTF-8"));
             Error::Usage(mistake.to_string())
         })
     }
+}
+
+fn ensure_text(bytes: &[u8]) -> Result<(), CharsetError> {
+    Signature::of_binary(bytes).map_or(Ok(()), |signature| Err(CharsetError::Binary(signature)))
 }
 
 /// How many lines end in `text`, with LF, CRLF or CR.

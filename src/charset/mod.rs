@@ -5,6 +5,7 @@
 
 mod decode;
 mod portable;
+mod signature;
 
 use std::io::Write;
 
@@ -13,6 +14,7 @@ use encoding_rs::{EncoderResult, Encoding, ISO_2022_JP, UTF_8, UTF_16BE, UTF_16L
 use crate::model::with_references_outside_cdata;
 use crate::model::wording::{quoted, suggestion};
 pub(crate) use decode::{TextLength, TextReader, TranscodeError, line_ends};
+pub(crate) use signature::{SIGNATURE_BYTES, Signature};
 
 const COMMON_LABELS: [&str; 9] = [
     "UTF-8",
@@ -54,6 +56,8 @@ pub(crate) enum CharsetError {
     Contradiction { declared: String, marked: &'static str },
     #[error("byte 0x{byte:02X} does not fit the file's encoding, {}", charset.name())]
     BadByte { charset: Charset, line: u64, byte: u8 },
+    #[error("the file is {0}, not text; give the file that was meant")]
+    Binary(Signature),
 }
 
 impl CharsetError {
@@ -61,7 +65,7 @@ impl CharsetError {
     pub(crate) fn line(&self) -> u64 {
         match self {
             Self::BadByte { line, .. } => *line,
-            Self::Unknown { .. } | Self::NotUtf16 | Self::Contradiction { .. } => 1,
+            Self::Unknown { .. } | Self::NotUtf16 | Self::Contradiction { .. } | Self::Binary(_) => 1,
         }
     }
 }

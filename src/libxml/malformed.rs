@@ -4,7 +4,7 @@
 //! of libxml2. Its own text is kept as the detail. In broken XML a name may be data, so each is quoted like a value.
 
 use super::{Diagnostic, ffi};
-use crate::charset::line_ends;
+use crate::charset::{Signature, line_ends};
 use crate::model::message::{Message, message};
 use crate::model::{Name, is_forbidden};
 
@@ -55,14 +55,15 @@ pub(super) struct ErrorSite<'a> {
 pub(super) fn wrong_start(head: &[u8]) -> Option<Malformed> {
     let message = match head {
         [] => message!("the file is empty"),
+        _ if let Some(signature) = Signature::of_binary(head) => match signature {
+            Signature::Zip => message!("the file is a ZIP archive, not XML; give it as a file whose name ends in .zip"),
+            _ => message!("the file is {}, not XML", signature.to_string()),
+        },
         [0, ..] | [_, 0, ..] => {
             message!("the file is binary, or in UTF-32, or in UTF-16 with no byte order mark; save it as UTF-8")
         }
         [first, ..] if *first == b'<' || first.is_ascii_whitespace() => return None,
         [0xEF, 0xBB, 0xBF, ..] => message!("the file starts with two byte order marks; remove one"),
-        [b'P', b'K', 3, 4, ..] => {
-            message!("the file is a ZIP archive, not XML; give it as a file whose name ends in .zip")
-        }
         _ => no_xml(head),
     };
     Some(Malformed::at(0, message))

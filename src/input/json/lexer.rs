@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::io::BufRead;
 
+use crate::charset::Signature;
 use crate::libxml::{MOST_VALUE_BYTES, Malformed, Stop};
 use crate::model::message::{Message, message};
 
@@ -90,6 +91,14 @@ impl<'a> Lexer<'a> {
     /// The error for the next token, in whose place the `expected` one should stand.
     #[cold]
     pub(super) fn unexpected(&mut self, expected: &'static str) -> Stop {
+        if self.offset() == 0
+            && let Some(signature) = Signature::of(&self.buffer).filter(|&signature| signature != Signature::Json)
+        {
+            return malformed(
+                0,
+                message!("the file is {}, not JSON; {}", signature.to_string(), signature.advice_for_source()),
+            );
+        }
         let length = match self.peek().and_then(|_| self.word_length()) {
             Ok(length) => length.max(1),
             Err(stop) => return stop,

@@ -20,7 +20,7 @@ use super::feedback::{ADDED_COLUMNS, UNREAD_LINE};
 use super::gzip::unpacked;
 use super::header::folded;
 use super::{CellKind, DelimitedSettings, Table, TableBuilder, is_blank};
-use crate::charset::{Charset, TextReader, TranscodeError};
+use crate::charset::{Charset, Signature, TextReader, TranscodeError};
 use crate::error::{Error, Mistake};
 
 const EARLY_LINES: usize = 1000;
@@ -148,6 +148,10 @@ fn table_within<'a>(
 
 fn text_of(reader: impl Read, path: &Path, settings: &DelimitedSettings) -> Result<String, Error> {
     let (head, bytes) = unpacked(reader).map_err(Error::reading(path))?;
+    if let Some(signature) = Signature::of(&head).filter(|&signature| signature != Signature::Json) {
+        let message = format!("the file is {signature}, not JSON Lines; {}", signature.advice_for_source());
+        return Err(Error::Source(Mistake::in_file(path, message)));
+    }
     let (charset, bom_length) = Charset::of_bom(&head).unwrap_or((settings.encoding.unwrap_or_default(), 0));
     let mut reader = TextReader::new(charset, head[bom_length..].chain(bytes));
     let mut text = String::new();

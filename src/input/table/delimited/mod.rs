@@ -21,7 +21,7 @@ use super::gzip::unpacked;
 use super::header::MISREAD_BOM;
 use super::repeated_header::RepeatedHeaders;
 use super::{HeaderSetting, HiddenRows, Table, TableBuilder, is_blank};
-use crate::charset::{Charset, TextReader, TranscodeError};
+use crate::charset::{Charset, Signature, TextReader, TranscodeError};
 use crate::error::{Error, Mistake};
 
 /// The layout is found from at least this much text.
@@ -70,10 +70,10 @@ pub(crate) fn read(reader: impl Read, path: &Path, settings: &DelimitedSettings)
         return Err(refuse("the delimiter must be one ASCII character, and no letter, digit, quote or line end"));
     }
     let (head, bytes) = unpacked(reader).map_err(Error::reading(path))?;
-    if head == b"PK\x03\x04" || head == b"\xD0\xCF\x11\xE0" {
-        return Err(refuse(
-            "this is a workbook or an archive, not delimited text; name it .xlsx, .xls or .ods, or save it as CSV",
-        ));
+    // Without a header, the first cell may well be a piece of XML or JSON.
+    let has_header = settings.widths.is_empty() && !matches!(settings.header, HeaderSetting::Names(_));
+    if let Some(signature) = if has_header { Signature::of(&head) } else { Signature::of_binary(&head) } {
+        return Err(refuse(&format!("the file is {signature}, not delimited text; {}", signature.advice_for_source())));
     }
     // A byte order mark overrides the setting, since a spreadsheet adds one when it saves the file in another encoding.
     let declared = settings.encoding.unwrap_or_default().widened();

@@ -8,6 +8,7 @@ use std::sync::LazyLock;
 use regex::bytes::RegexSet;
 use zip::ZipArchive;
 
+use crate::charset::Signature;
 use crate::error::{Error, Mistake};
 use crate::input::table::gzip::unpacked;
 
@@ -36,6 +37,8 @@ pub(super) enum Problem {
     OtherFormat(&'static str),
     #[error("this is no workbook, whatever its name says; if it is delimited text, name it .csv")]
     NoArchive,
+    #[error("the file is {0}, not a workbook; {advice}", advice = .0.advice_for_source())]
+    Misnamed(Signature),
     #[error("this is a zip archive with no workbook in it")]
     NoWorkbook,
     #[error("the workbook unpacks to more than {} MiB, over {MOST_GROWTH} times its size; save it as CSV", .0 / MEBIBYTE)]
@@ -96,7 +99,7 @@ impl Format {
             _ if bytes.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(bytes).trim_ascii_start().starts_with(b"<") => {
                 Err(Problem::OtherFormat("HTML or XML under a workbook's name"))
             }
-            _ => Err(Problem::NoArchive),
+            _ => Err(Signature::of(bytes).map_or(Problem::NoArchive, Problem::Misnamed)),
         }
     }
 
