@@ -344,7 +344,8 @@ impl Checks {
         }
     }
 
-    /// Warns of the rules that matched nothing and whose paths no XSD confirms. Each
+    /// Warns of the rules that matched nothing and whose paths no XSD confirms, and of XSD keys that can match
+    /// nothing. Each
     /// [`super::validation::ValidationWorker`] must be dropped first, since that is when it adds its matches.
     pub(crate) fn idle_rules(&self) -> Vec<Finding> {
         let matched = self.matched.lock().unwrap_or_else(PoisonError::into_inner);
@@ -357,6 +358,7 @@ impl Checks {
             message: rule.message,
             ..Finding::default()
         })
+        .chain(self.schemas().into_iter().flat_map(|schemas| schemas.idle_keys()))
         .collect()
     }
 }

@@ -13,6 +13,7 @@ mod consistency;
 mod content;
 mod declaration;
 mod dtd_content;
+mod idle_keys;
 mod load;
 mod model;
 mod schema;

@@ -5,14 +5,14 @@ use std::sync::{Arc, OnceLock};
 use smallvec::SmallVec;
 
 use super::alternatives::{self, Ancestors};
-use super::consistency;
 use super::content::{Automaton, Matched};
 use super::load::{Assembly, Loaded, left_out};
 use super::model::{Category, ElementId, Model, Particle, Process, TypeId, Typed};
 use super::structures::SpareStructures;
+use super::{consistency, idle_keys};
 use crate::error::Error;
 use crate::libxml::CompiledSchema;
-use crate::model::finding::Severity;
+use crate::model::finding::{Finding, Severity};
 use crate::model::{Constraint, Name, NodeId, OutOfReach, Symbol, Tree, XML_NAMESPACE, XSI_NAMESPACE};
 
 /// An XSD with all that it includes and imports. Workers share it.
@@ -21,6 +21,8 @@ pub(crate) struct Schema {
     pub(super) compiled: Option<CompiledSchema>,
     /// What the user should know about the way in which it was read.
     pub(super) remarks: Vec<String>,
+    /// The warning about identity constraints that check nothing.
+    pub(super) idle_keys: Option<Finding>,
     pub(super) model: Model,
     pub(super) rule: Arc<str>,
     pub(super) xsi_type: Name,
@@ -79,6 +81,7 @@ impl Loaded for Schema {
         let schema = Self {
             compiled,
             remarks: left_out(assembly),
+            idle_keys: idle_keys::warning(assembly, &sites, &model),
             model,
             rule,
             xsi_type,

@@ -8,6 +8,7 @@ use super::load::{OpenRoot, load};
 use super::schema::Schema;
 use crate::error::Error;
 use crate::input::xml::Resolver;
+use crate::model::finding::Finding;
 use crate::model::message::{Message, message};
 use crate::model::wording::{listed, suggestion};
 use crate::model::{Name, Tree, XsdVersion};
@@ -40,6 +41,17 @@ impl Schemas {
     /// Notes on what the schemas say and no check uses.
     pub(crate) fn remarks(&self) -> impl Iterator<Item = &String> {
         self.0.iter().flat_map(|schema| &schema.remarks)
+    }
+
+    /// Warnings about keys that check nothing. Schemas that import the same file would repeat its warning.
+    pub(crate) fn idle_keys(&self) -> Vec<Finding> {
+        let mut warnings = Vec::new();
+        for warning in self.0.iter().filter_map(|schema| schema.idle_keys.as_ref()) {
+            if !warnings.contains(warning) {
+                warnings.push(warning.clone());
+            }
+        }
+        warnings
     }
 
     /// The elements that can be a root, those of the first given file first. The names have no prefix.

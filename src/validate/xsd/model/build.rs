@@ -28,11 +28,12 @@ pub(super) struct Builder<'a, 'b> {
     depth: usize,
 }
 
-/// Where each type and each element is defined, for errors about them.
+/// Where each type, element and identity constraint is defined, for messages about them.
 #[derive(Default)]
 pub(in crate::validate::xsd) struct Sites<'a> {
     types: Vec<Option<Site<'a>>>,
     elements: Vec<Site<'a>>,
+    identities: Vec<Site<'a>>,
 }
 
 impl<'a> Sites<'a> {
@@ -43,6 +44,10 @@ impl<'a> Sites<'a> {
 
     pub(in crate::validate::xsd) fn of_element(&self, id: ElementId) -> Site<'a> {
         self.elements[id.0 as usize]
+    }
+
+    pub(in crate::validate::xsd) fn of_identity(&self, position: usize) -> Site<'a> {
+        self.identities[position]
     }
 }
 
@@ -63,6 +68,7 @@ impl Model {
         }
         builder.add_substitutes();
         builder.model.identities = identity::read_all(assembly, &builder.model, &builder.identities)?;
+        builder.sites.identities = builder.identities.iter().map(|&(_, site)| site).collect();
         let Model { elements, identities, .. } = &mut builder.model;
         for element in elements {
             element.may_be_selected = identities.iter().any(|identity| identity.selector.may_end_at(element.name));

@@ -57,15 +57,15 @@ pub(in crate::validate::xsd) struct Selection {
 
 pub(in crate::validate::xsd) struct Path {
     /// Whether it starts with `.//`.
-    is_anywhere: bool,
-    steps: Vec<NameTest>,
+    pub(super) is_anywhere: bool,
+    pub(super) steps: Vec<NameTest>,
     pub attribute: Option<NameTest>,
 }
 
 /// A name in which each part may be left open.
 #[derive(Clone, Copy)]
 pub(in crate::validate::xsd) struct NameTest {
-    namespace: Option<Symbol>,
+    pub(super) namespace: Option<Symbol>,
     local: Option<Symbol>,
 }
 
@@ -73,6 +73,10 @@ impl NameTest {
     #[inline]
     pub(in crate::validate::xsd) fn matches(self, name: Name) -> bool {
         self.local.is_none_or(|local| local == name.local()) && self.namespace.is_none_or(|own| own == name.namespace())
+    }
+
+    pub(super) fn in_any_namespace(self) -> Self {
+        Self { namespace: None, ..self }
     }
 
     fn parse(site: Site<'_>, text: &str, default_namespace: Symbol) -> Option<Self> {

@@ -9,6 +9,7 @@ mod build_simple;
 mod build_xpath;
 mod content_only;
 mod identity;
+mod idle_selectors;
 mod particles;
 mod wildcard;
 
@@ -373,12 +374,18 @@ impl Model {
         one == other || traits(one) == traits(other)
     }
 
-    /// Whether an element could lie, at any depth, inside another of the same declaration.
-    fn can_nest(&self, id: ElementId) -> bool {
-        let mut derived = vec![Vec::<TypeId>::new(); self.types.len()];
+    /// For each type, the named types whose base it is.
+    fn directly_derived(&self) -> Vec<Vec<TypeId>> {
+        let mut derived = vec![Vec::new(); self.types.len()];
         for (own, base) in self.type_ids().filter_map(|own| Some((own, self[own].name.and(self[own].base)?))) {
             derived[base.index()].push(own);
         }
+        derived
+    }
+
+    /// Whether an element could lie, at any depth, inside another of the same declaration.
+    fn can_nest(&self, id: ElementId) -> bool {
+        let derived = self.directly_derived();
         let (mut seen, mut types, mut particles) =
             (HashSet::new(), Vec::from_iter(self.declared_types(id)), Vec::<&Particle>::new());
         while let Some(possible) = types.pop() {
