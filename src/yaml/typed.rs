@@ -11,7 +11,7 @@ use serde::de::{self, DeserializeOwned, DeserializeSeed, Deserializer, IntoDeser
 use super::error::YamlError;
 use super::forms::{BY_SHAPE, LOCATED};
 use super::node::{Entry, Node, Value};
-use crate::model::wording::{did_you_mean, quoted, suggestion};
+use crate::model::wording::{did_you_mean, quoted};
 
 pub(super) fn read<T: DeserializeOwned>(root: &Node) -> Result<T, YamlError> {
     T::deserialize(Reader { value: &root.value, line: root.line.max(1), key: None })
@@ -53,9 +53,11 @@ impl de::Error for YamlError {
     }
 }
 
+/// These lists are ours and none is very long, so they are given whole.
 fn unknown(what: &str, word: &str, label: &str, known: &[&str]) -> YamlError {
-    let message = format!("unknown {what} {}{}", quoted(word), suggestion(word, label, known.iter().copied()));
-    YamlError { suggests_word: !did_you_mean(word, known.iter().copied()).is_empty(), ..YamlError::new(message) }
+    let near = did_you_mean(word, known.iter().copied());
+    let advice = if near.is_empty() { format!("; {label}: {}", known.join(", ")) } else { near.clone() };
+    YamlError { suggests_word: !near.is_empty(), ..YamlError::new(format!("unknown {what} {}{advice}", quoted(word))) }
 }
 
 #[derive(Clone, Copy)]
