@@ -7,6 +7,7 @@
 //! `build` makes the XML, and `lineage` keeps which rows it wrote. Once the engine has validated the XML, `regroup`
 //! evaluates the groups again, and `statuses` marks the row as valid, rejected or skipped.
 
+mod affected_nodes;
 pub(crate) mod ambiguous_totals;
 mod build;
 mod compiled_flow;
@@ -46,6 +47,7 @@ use crate::input::table::Table;
 use crate::model::{Layout as Indent, Name, NodeKind, Origin, Place, RowId, SourceId};
 use crate::validate::xsd::{Declaration, Schema};
 use crate::xpath::Now;
+pub(crate) use affected_nodes::AffectedNodes;
 pub(crate) use build::{BuildError, BuildErrorKind, Builder, Detail, Group, Omission, RecordPosition};
 use compiled_flow::CompiledFlow;
 pub(crate) use compiled_flow::{GeneratorSettings, SchemaChoice};
@@ -57,8 +59,8 @@ pub(crate) use row_status::{RowStatus, RowStatuses, Why};
 pub(crate) use row_use::{MultiRowElement, MultiRowReason, RowUse};
 use rows::ColumnSlot;
 pub(crate) use rows::{
-    ByRow, ColumnSettings, FileNaming, JoinKind, JoinSettings, Source, SourceSettings, Sources, lacking_column, row_of,
-    seen_from,
+    ByRow, ColumnSettings, FileNaming, JoinKind, JoinSettings, Source, SourceSettings, Sources, Unknown,
+    lacking_column, row_of, seen_from,
 };
 pub(crate) use shape::{Measure, Numbering, RecordDigest, Shape, Total, Value, key_parts};
 pub(crate) use skips::Skips;

@@ -3,7 +3,7 @@
 use hashbrown::HashMap;
 
 use super::relations::{Extent, Relation};
-use super::rows::Impact;
+use super::rows::Unknown;
 use super::template::Role;
 use super::{Generator, Lineage, RowStatus, RowStatuses, Why, relations};
 use crate::model::{RowId, SourceId};
@@ -19,11 +19,14 @@ pub(crate) fn violations_of_record(generator: &Generator<'_>, record: u32) -> Ve
     violations
 }
 
-/// Whether building the record would only give findings that follow from a row violation.
-pub(crate) fn is_uncheckable(generator: &Generator<'_>, record: u32) -> bool {
-    violations_of_record(generator, record)
-        .iter()
-        .any(|&violation| generator.sources.violations().impact(violation) > Impact::BadCell)
+/// What the row violations of a record leave unknown, in order.
+pub(crate) fn unknown_in(generator: &Generator<'_>, record: u32) -> Vec<Unknown> {
+    let violations = violations_of_record(generator, record).into_iter();
+    let mut unknown: Vec<_> =
+        violations.filter_map(|violation| generator.sources.violations().unknown(violation)).collect();
+    unknown.sort_unstable();
+    unknown.dedup();
+    unknown
 }
 
 /// Each accepted record that has a row of a rejected one, with that record. A row cannot be in both outputs.

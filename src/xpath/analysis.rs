@@ -106,6 +106,11 @@ impl Expression {
         is_source(expr, source)
     }
 
+    /// Whether it uses a variable, a function or a key of a [`Library`](super::Library).
+    pub(crate) fn uses_library(&self) -> bool {
+        count(&self.root, &|expr| matches!(expr.op, Op::Declared(_) | Op::Invoke(_) | Op::Key(_))) > 0
+    }
+
     /// How often the expression names the variable of `source`.
     pub(crate) fn references_to(&self, source: SourceId) -> usize {
         count(&self.root, &|expr| is_source(expr, source))

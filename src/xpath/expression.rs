@@ -196,6 +196,11 @@ impl Expression {
         self.root.sees_text_nodes()
     }
 
+    /// Whether it may read the value of a node that has one of these local names.
+    pub(crate) fn may_read(&self, names: &[Symbol]) -> bool {
+        self.root.may_read(names, true)
+    }
+
     /// Whether it may read the value of a node outside its context node that has one of these local names.
     pub(crate) fn may_read_outside(&self, names: &[Symbol]) -> bool {
         self.root.looks_outside() && self.root.may_read(names, true)

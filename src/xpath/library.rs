@@ -5,7 +5,7 @@
 
 use super::syntax::Op;
 use super::{Expression, Pattern};
-use crate::model::{Name, Tree};
+use crate::model::{Name, Symbol, Tree};
 
 #[derive(Debug, Default)]
 pub(crate) struct Library {
@@ -57,6 +57,11 @@ pub(crate) trait Declarations {
 }
 
 impl Library {
+    /// Whether any of its definitions may read the value of a node that has one of these local names.
+    pub(crate) fn may_read(&self, names: &[Symbol]) -> bool {
+        !self.keys.is_empty() || self.variables.iter().flatten().chain(&self.functions).any(|own| own.may_read(names))
+    }
+
     /// The value of a variable that needs no data.
     pub(super) fn constant(&self, variable: Declared) -> Option<Op> {
         let op = &self.variables[variable.number].as_ref()?.root.op;

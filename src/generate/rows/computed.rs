@@ -6,7 +6,7 @@ use super::derived::derive_column;
 use super::types::{Basis, ColumnDemands, demand_of};
 use super::{
     ColumnSettings, ColumnSlot, Enclosing, Impact, Member, Names, RowViolation, RowViolations, Scope, SourceSettings,
-    Sources, Usage, derived, row_of, single_text,
+    Sources, Unknown, Usage, derived, row_of, single_text,
 };
 use crate::error::{Error, Mistake};
 use crate::input::table::{ColumnType, Spelling, SpellingSettings};
@@ -174,6 +174,7 @@ fn compute(sources: &mut Sources, computed: &Pending<'_>, now: Now) {
                 let wording = Wording::whole(message!("{} cannot be computed: {}", name, failure.message));
                 failures.push(&RowViolation {
                     value: failure.value,
+                    unknown: Unknown::Computed(*source),
                     ..RowViolation::new(row, failure.origin, Impact::BadRow, wording)
                 });
                 return Ok(());
@@ -210,7 +211,9 @@ fn compute(sources: &mut Sources, computed: &Pending<'_>, now: Now) {
         let known = if row_of(violation.origin) == Some(violation.row) { reported.at(violation.origin) } else { None };
         match (sources.impact(violation.row), known) {
             (Some(Impact::BadRow | Impact::Detached), _) => {}
-            (_, Some(known)) => sources.violations.edit(known, |known| known.impact = Impact::BadRow),
+            (_, Some(known)) => sources
+                .violations
+                .edit(known, |known| (known.impact, known.unknown) = (Impact::BadRow, violation.unknown)),
             (_, None) => sources.add_violation(violation),
         }
     }

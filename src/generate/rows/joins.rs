@@ -8,7 +8,7 @@ use hashbrown::{HashMap, HashSet};
 
 use super::{
     Impact, Join, JoinKind, JoinSettings, PossibleOwners, RowViolation, RowViolations, SourceSettings, Sources,
-    cell_origin,
+    Unknown, cell_origin,
 };
 use crate::error::{Error, Mistake};
 use crate::input::table::key::{self, normalized};
@@ -137,7 +137,8 @@ fn look_up(lookup: &Side<'_>, user: &Side<'_>, settings: &JoinSettings) -> (Join
                 message!("which matches both line {} and line {} of {}", line(first), line(second), lookup.file())
             }
         };
-        violations.push(&user.violation(row, Impact::BadRow, &problem));
+        let violation = user.violation(row, Impact::BadRow, &problem);
+        violations.push(&RowViolation { unknown: Unknown::Rows(lookup.source), ..violation });
     };
     let join = match &lookup.sources[lookup.source].kept {
         Some(kept) => LookupJoin::new(kept.index.get_or_init(index), user.keys(), missed),

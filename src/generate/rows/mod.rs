@@ -36,7 +36,7 @@ pub(crate) use settings::{ColumnSettings, FileNaming, JoinKind, JoinSettings, So
 use types::{Basis, OwnTypes};
 pub(super) use types::{ColumnDemands, demand_of, expression_of};
 pub(super) use violations::wording_of;
-pub(crate) use violations::{Impact, RowViolation, RowViolations};
+pub(crate) use violations::{Impact, RowViolation, RowViolations, Unknown};
 
 pub(crate) struct Sources {
     list: Vec<Source>,

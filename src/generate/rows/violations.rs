@@ -4,7 +4,7 @@ use std::hash::Hash;
 
 use super::{ByRow, row_of};
 use crate::model::message::{Message, message};
-use crate::model::{Origin, Place, RowId, Wording};
+use crate::model::{Origin, Place, RowId, SourceId, Wording};
 use crate::spill::packed::{Pack, Packed, Packer, Unpacker};
 use crate::xpath::Failure;
 
@@ -13,10 +13,19 @@ use crate::xpath::Failure;
 pub(crate) enum Impact {
     /// The rest of its record can still be checked.
     BadCell,
-    /// Its record is rejected without being validated, since any other finding would only follow from this one.
+    /// Some values of its record are [`Unknown`], and findings about them would only follow from this one.
     BadRow,
     /// An orphan or a duplicate: it is in no record.
     Detached,
+}
+
+/// The values that a violation leaves unknown.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) enum Unknown {
+    /// The rows of this source, and of those that are joined to it.
+    Rows(SourceId),
+    /// The computed columns of this source.
+    Computed(SourceId),
 }
 
 #[derive(Debug, Clone)]
@@ -25,6 +34,8 @@ pub(crate) struct RowViolation {
     pub row: RowId,
     pub origin: Origin,
     pub impact: Impact,
+    /// It means nothing for a [`Impact::BadCell`].
+    pub unknown: Unknown,
     pub rule: &'static str,
     pub wording: Wording,
     pub value: Option<String>,
@@ -33,14 +44,14 @@ pub(crate) struct RowViolation {
 impl RowViolation {
     pub(in crate::generate) fn new(row: RowId, origin: Origin, impact: Impact, wording: Wording) -> Self {
         let origin = if row_of(origin).is_some() { origin } else { Place::Row(row).into() };
-        Self { row, origin, impact, rule: "source", wording, value: None }
+        Self { row, origin, impact, unknown: Unknown::Rows(row.source), rule: "source", wording, value: None }
     }
 }
 
 impl Pack for RowViolation {
     fn kind(&self) -> impl Hash + Eq {
         let column = if let Place::Cell(cell) = self.origin.place() { Some(cell.column) } else { None };
-        (self.row.source, self.impact, self.rule, self.wording.follows_name, column)
+        (self.row.source, self.impact, self.unknown, self.rule, self.wording.follows_name, column)
     }
 
     fn pack(&self, model: &Self, out: &mut Packer<'_>) {
@@ -60,8 +71,10 @@ impl Pack for RowViolation {
 pub(crate) type RowViolations = Packed<RowViolation>;
 
 impl RowViolations {
-    pub(in crate::generate) fn impact(&self, position: usize) -> Impact {
-        self.open(position).0.impact
+    /// What one leaves unknown, if anything.
+    pub(in crate::generate) fn unknown(&self, position: usize) -> Option<Unknown> {
+        let violation = self.open(position).0;
+        (violation.impact > Impact::BadCell).then_some(violation.unknown)
     }
 
     /// The row and the origin of one.

@@ -2,6 +2,7 @@
 
 mod append;
 mod attachments;
+mod consequences;
 mod counts;
 mod dependents;
 mod doctype;

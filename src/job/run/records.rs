@@ -3,6 +3,7 @@
 
 use std::sync::Arc;
 
+use super::consequences::Consequences;
 use super::envelope_bytes::{EnvelopeBytes, KeptEnvelope};
 use super::spool::{Printed, RecordSpool};
 use super::{Run, Worker, row_violations};
@@ -12,8 +13,8 @@ use crate::engine::pending::FindingId;
 use crate::engine::summary::RecordSummary;
 use crate::engine::validation::{ContextLevel, Interruption, Target, Verdicts, records_in, records_under};
 use crate::error::Error;
-use crate::generate::{Detail, Lineage, Part, RecordPosition, WrittenRow, positions, statuses};
-use crate::model::{Context, Layout, NodeId, Numbering, OutOfReach, Surroundings, Tree, write_node};
+use crate::generate::{Detail, Lineage, Part, RecordPosition, WrittenRow, positions};
+use crate::model::{Context, Layout, NodeId, Numbering, OutOfReach, Place, Surroundings, Tree, write_node};
 use crate::validate::rules::PartialAggregates;
 use crate::workers::with_queue;
 
@@ -81,6 +82,7 @@ pub(super) fn validate_rejected<'p>(
     mut report: Option<(&mut Ledger, &[FindingId])>,
 ) -> Result<PartialAggregates, Interruption> {
     let violations = run.generator.sources.violations().by_origin();
+    let mut consequences = Consequences::new(run);
     let mut partials = PartialAggregates::default();
     in_batches(run, worker, context_level, false, parts, |mut batch| {
         keys.declare(batch.verdicts.uses);
@@ -89,8 +91,10 @@ pub(super) fn validate_rejected<'p>(
         let Some((ledger, row_findings)) = &mut report else { return Ok(()) };
         for finding in batch.verdicts.findings.iter() {
             if let Some(violation) = violations.at(finding.origin) {
-                ledger.edit(row_findings[violation], |known| (known.path, known.key) = (finding.path, finding.key));
-            } else if !finding.record.is_some_and(|record| statuses::is_uncheckable(run.generator, record)) {
+                // A violation of a whole row belongs to no one node.
+                let path = if matches!(finding.origin.place(), Place::Cell(_)) { finding.path } else { String::new() };
+                ledger.edit(row_findings[violation], |known| (known.path, known.key) = (path, finding.key));
+            } else if !consequences.include(&finding) {
                 ledger.add(finding);
             }
         }

@@ -1,12 +1,16 @@
 //! Makes the findings on generated XML that no validator makes: those about invalid rows, and about nodes that could
 //! not be built.
 
+use std::sync::Arc;
+
+use hashbrown::HashSet;
+
 use crate::engine::ledger::Ledger;
 use crate::engine::pending::{FindingId, PendingFinding, clipped};
 use crate::generate::{BuildError, BuildErrorKind, Generator, Omission, Refusal, statuses};
 use crate::job::once;
 use crate::model::message::message;
-use crate::model::{NodeId, Paths, Wording};
+use crate::model::{NodeId, Origin, Paths, Place, Wording};
 
 /// Adds a finding for each row violation, and rejects the records that it affects and those that `once` refuses.
 /// Returns the findings in the order of the violations.
@@ -35,7 +39,8 @@ pub(super) fn reject_invalid_rows(generator: &Generator<'_>, ledger: &mut Ledger
     findings
 }
 
-/// Adds the build errors to the findings of the validators, and drops the findings that only follow from them.
+/// Adds the build errors to the findings of the validators, and drops the findings that only follow from them or
+/// repeat another.
 pub(super) fn amend(
     findings: &mut Vec<(NodeId, PendingFinding)>,
     build_errors: &[BuildError],
@@ -45,24 +50,57 @@ pub(super) fn amend(
     for (node, finding) in findings.iter_mut() {
         lead_to_blank_cell(finding, *node, omissions);
     }
-    if build_errors.is_empty() {
-        return;
+    if !build_errors.is_empty() {
+        add_build_errors(findings, build_errors, paths);
     }
-    let follows: hashbrown::HashSet<(NodeId, bool)> = build_errors
+    if findings.len() > 1 {
+        drop_repeats(findings);
+    }
+}
+
+fn add_build_errors(findings: &mut Vec<(NodeId, PendingFinding)>, build_errors: &[BuildError], paths: &Paths<'_>) {
+    let follows: HashSet<(NodeId, bool)> = build_errors
         .iter()
         .map(|build_error| (build_error.node, matches!(build_error.kind, BuildErrorKind::Required)))
         .collect();
     findings.retain(|(node, finding)| {
         !(follows.contains(&(*node, false)) || (follows.contains(&(*node, true)) && &*finding.rule == "xsd"))
     });
-    let mut seen = hashbrown::HashSet::new();
+    let mut seen = HashSet::new();
     for build_error in build_errors {
         let finding = finding_of_build_error(build_error, paths);
-        // One cell that is written twice is one thing to fix.
         if seen.insert((build_error.origin, finding.message(None))) {
             findings.push((build_error.node, finding));
         }
     }
+}
+
+/// A cell that is written twice is one thing to fix. Of the findings that say the same about it, the first stays.
+fn drop_repeats(findings: &mut Vec<(NodeId, PendingFinding)>) {
+    #[derive(PartialEq, Eq, Hash)]
+    enum Statement {
+        IsRequired,
+        Words(String),
+    }
+    let is_at_cell = |finding: &PendingFinding| matches!(finding.origin.place(), Place::Cell(_));
+    let of_xsd =
+        findings.iter().map(|(_, finding)| finding).filter(|finding| &*finding.rule == "xsd" && is_at_cell(finding));
+    let refused: HashSet<(Origin, String)> =
+        of_xsd.map(|finding| (finding.origin, finding.value.clone().unwrap_or_default())).collect();
+    let mut seen = HashSet::new();
+    findings.retain(|(_, finding)| {
+        if !is_at_cell(finding) {
+            return true;
+        }
+        let value = finding.value.clone().unwrap_or_default();
+        let statement = match &*finding.rule {
+            // An expression has failed on the value that the XSD refuses.
+            "source" if refused.contains(&(finding.origin, value.clone())) => return false,
+            "xsd" if value.is_empty() => Statement::IsRequired,
+            _ => Statement::Words(finding.message(None)),
+        };
+        seen.insert((finding.origin, Arc::clone(&finding.rule), finding.severity, statement))
+    });
 }
 
 /// Where `node` lacks something because a cell is blank, gives the finding the origin of that cell.

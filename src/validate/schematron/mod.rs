@@ -58,6 +58,14 @@ impl Schematron {
         &self.files_read[0]
     }
 
+    /// The id of each check, and whether it may read the value of a node that has one of these local names.
+    pub(super) fn checks_reading<'s>(&'s self, names: &[Symbol]) -> Vec<(&'s str, bool)> {
+        let library_reads = self.library.may_read(names);
+        let reads = |test: &Expression| test.may_read(names) || (library_reads && test.uses_library());
+        let checks = self.rules.iter().flat_map(|rule| rule.checks.iter().map(move |check| (rule, check)));
+        checks.map(|(rule, check)| (&*check.id, rule.context.may_read(names) || reads(&check.test))).collect()
+    }
+
     /// How many numbers its rules and their checks have.
     pub(super) fn numbers(&self) -> usize {
         self.rules.last().map_or(0, Rule::next_number)
