@@ -33,7 +33,7 @@ install: setup
 test: setup-test
 	cargo test --locked
 
-# Drives the HTML report in headless Chromium.
+# Drives the HTML report in headless Chromium and Firefox.
 browser-test:
 	@scripts/setup.sh browser
 	cargo test --locked --test cli -- --ignored html::

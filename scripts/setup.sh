@@ -28,7 +28,8 @@ need() {
     "$@" >/dev/null 2>&1 || missing="$missing $package"
 }
 has_deb() { dpkg-query -W -f '${Status}' "$1" | grep -q 'ok installed'; }
-has_browser() { has "${CHROMIUM:-chromium}" || has chromium-browser || has google-chrome; }
+has_chromium() { has "${CHROMIUM:-chromium}" || has chromium-browser || has google-chrome; }
+has_firefox() { has "${FIREFOX:-firefox-esr}" || has firefox; }
 has_postgres() { has initdb || ls /usr/lib/postgresql/*/bin/initdb; }
 has_mariadb() { has mariadb-install-db; }
 has_libxml2() { pkg-config --exists libxml-2.0; }
@@ -82,7 +83,7 @@ elif has apt-get; then
     [ "$goal" != python ] || need python3-venv python3 -m ensurepip --version
     [ "$goal" != jing ] || need jing has jing
     [ "$goal" != bench ] || need time test -x /usr/bin/time
-    [ "$goal" != browser ] || need chromium has_browser
+    [ "$goal" != browser ] || { need chromium has_chromium; need firefox-esr has_firefox; }
     [ "$goal" != conformance ] || need python3-jsonschema has jsonschema
     [ "$goal" != postgres ] || { need postgresql has_postgres; need openssl has openssl; }
     [ "$goal" != mariadb ] || for package in mariadb-server-core mariadb-client-core odbc-mariadb libodbc2; do
@@ -106,7 +107,7 @@ elif has dnf; then
     fi
     [ "$goal" != test ] || need strace has strace
     [ "$goal" != bench ] || need time test -x /usr/bin/time
-    [ "$goal" != browser ] || need chromium has_browser
+    [ "$goal" != browser ] || { need chromium has_chromium; need firefox has_firefox; }
     [ "$goal" != conformance ] || need python3-jsonschema has jsonschema
     [ "$goal" != postgres ] || { need postgresql-server has_postgres; need openssl has openssl; }
     [ "$goal" != mariadb ] || { need mariadb-server has_mariadb; need mariadb-connector-odbc rpm -q mariadb-connector-odbc; }

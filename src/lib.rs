@@ -41,19 +41,19 @@ mod workers;
 mod xpath;
 mod yaml;
 
-pub use config::{Checker, Flow, Options, flow_schema};
+pub use config::{Checker, Flow, Options, flow_schema, mark_reports_out_of_date};
 #[cfg(feature = "fetch")]
 pub use config::{FetchOptions, fetch};
 pub use error::{Error, Mistake};
 pub use input::table::HiddenRows;
 #[cfg(feature = "fetch")]
 pub use job::fetch::Fetched;
-pub use job::{BadMaxRejects, MaxRejects, Progress, RowFormat};
+pub use job::{Progress, RowFormat};
 pub use libxml::libxml2_version;
-pub use model::XsdVersion;
 pub use model::finding::{Finding, Severity};
 pub use model::findings::FindingList;
-pub use model::outcome::{FileAction, FileChange, Input, Outcome};
+pub use model::outcome::{FileAction, FileChange, Input, Outcome, Records};
+pub use model::{BadMaxRejects, MaxRejects, XsdVersion};
 pub use output::{discard_staged_on_interrupt, exit_on_out_of_memory};
 pub use report::{ReportFormat, Terminal, printable, write_findings};
 pub use scaffold::{InferOptions, Inferred, InitOptions, Scaffold, infer, infer_to, init};

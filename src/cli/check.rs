@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use xmlgate::{Error, Flow, HiddenRows};
+use xmlgate::{Error, Flow, HiddenRows, Options, mark_reports_out_of_date};
 
 use super::shared::SharedFlags;
 
@@ -47,19 +47,33 @@ impl Check {
         options.fields = self.field;
         options.column = self.column;
         options.hidden = self.hidden.map(|choice| if choice == "read" { HiddenRows::Read } else { HiddenRows::Skip });
-        let wants_saved = options.xsd.is_empty() && options.schemas.is_empty() && options.rules.is_empty();
-        let uses_saved = wants_saved && Path::new(SAVED_CHECKS).exists();
-        if wants_saved && !uses_saved && self.inputs.is_empty() && !options.stream {
+        let flow = flow_for(self.inputs, &options)
+            .inspect_err(|_| mark_reports_out_of_date(saved_checks(&options).unwrap_or_default(), &options))?;
+        self.shared.execute(&flow, options)
+    }
+}
+
+/// The file of the saved checks, if they apply.
+fn saved_checks(options: &Options) -> Option<&'static str> {
+    (!names_checks(options) && Path::new(SAVED_CHECKS).exists()).then_some(SAVED_CHECKS)
+}
+
+fn names_checks(options: &Options) -> bool {
+    !(options.xsd.is_empty() && options.schemas.is_empty() && options.rules.is_empty())
+}
+
+fn flow_for(inputs: Vec<PathBuf>, options: &Options) -> Result<Flow, Error> {
+    let Some(saved) = saved_checks(options) else {
+        if !names_checks(options) && inputs.is_empty() && !options.stream {
             return Err(Error::Usage(format!(
                 "name the files to check, or - for standard input; this folder has no {SAVED_CHECKS} with saved checks"
             )));
         }
-        let flow = if uses_saved { Flow::load(SAVED_CHECKS)?.only(self.inputs) } else { Flow::check(self.inputs) };
-        if flow.generates() {
-            return Err(Error::Usage(format!(
-                "{SAVED_CHECKS} generates XML, and lists no checks; use xmlgate run {SAVED_CHECKS}"
-            )));
-        }
-        self.shared.execute(&flow, options)
+        return Ok(Flow::check(inputs));
+    };
+    let flow = Flow::load(saved)?.only(inputs);
+    if flow.generates() {
+        return Err(Error::Usage(format!("{saved} generates XML, and lists no checks; use xmlgate run {saved}")));
     }
+    Ok(flow)
 }

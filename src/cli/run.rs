@@ -3,7 +3,7 @@
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use xmlgate::{Error, Flow};
+use xmlgate::{Error, Flow, mark_reports_out_of_date};
 
 use super::shared::{SharedFlags, assignment};
 
@@ -45,7 +45,8 @@ impl Run {
         options.pick_run = self.pick_run;
         options.limit = self.limit;
         let given: Vec<_> = options.sources.iter().filter_map(|(_, file)| file.canonicalize().ok()).collect();
-        let mut passed = self.shared.execute(&Flow::load(&self.flow)?, options);
+        let flow = Flow::load(&self.flow).inspect_err(|_| mark_reports_out_of_date(&self.flow, &options))?;
+        let mut passed = self.shared.execute(&flow, options);
         // The reject file being fed back is also where this run would write its rejects, so suggest another folder.
         if let Err(Error::Output(mistake)) = &mut passed
             && mistake.file.canonicalize().is_ok_and(|output| given.contains(&output))

@@ -11,6 +11,7 @@ use super::settings::Settings;
 use super::severities::remark_on_unknown_ids;
 use super::sources::run_plan;
 use super::spec::FlowSpec;
+use super::stale_reports::mark_reports_out_of_date;
 use super::stream::stream_plan;
 use crate::engine::excerpts::Excerpts;
 use crate::error::Error;
@@ -97,26 +98,32 @@ impl Flow {
         self.spec.quiet
     }
 
-    /// Does the job, and writes its outputs. Bad data is in the outcome; after an error, no output has changed.
+    /// Does the job, and writes its outputs. Bad data is in the outcome; after an error, no output has changed,
+    /// except that the HTML report of an earlier run says that it is out of date.
     pub fn run(&self, options: &Options) -> Result<Outcome, Error> {
         with_name_scope(|| self.run_in_scope(options))
     }
 
     fn run_in_scope(&self, options: &Options) -> Result<Outcome, Error> {
-        let mut settings = Settings::new(&self.file, vec![&self.spec], options)?;
+        let mut settings = Settings::new(&self.file, vec![&self.spec], options)
+            .inspect_err(|_| mark_reports_out_of_date(&self.file, options))?;
+        self.run_with(&mut settings).inspect_err(|_| settings.mark_reports_out_of_date())
+    }
+
+    fn run_with(&self, settings: &mut Settings<'_>) -> Result<Outcome, Error> {
         settings.ensure_limit_fits()?;
         // Opening the journal gives `$run` its value, which the names of the reports may use.
         let journal = settings.open_journal()?;
         let mut reports = settings.reports()?;
-        if options.limit.is_some() {
+        if settings.options.limit.is_some() {
             reports.clear();
         }
-        let redaction = if settings.redacts() { Some(self.redaction(&settings, &reports)?) } else { None };
+        let redaction = if settings.redacts() { Some(self.redaction(settings, &reports)?) } else { None };
         let budget = Budget::new(settings.memory());
         let _entered = Arc::clone(&budget).enter();
 
         let execution = Execution {
-            settings: &settings,
+            settings,
             request: &self.request,
             reports: &reports,
             redaction: redaction.as_ref(),
@@ -228,7 +235,7 @@ impl Execution<'_> {
         // Write the reports, put the files in place, and send the messages.
         let held = session.take_in_memory()?;
         let mut outgoing = queues.prepare(&held, outcome.passed());
-        outcome.remarks.extend(queues.remarks_for(&outgoing));
+        queues.report(&outgoing, &mut outcome);
         let has_queues = !queues.is_empty();
         let mut send = || queues.send_all(&mut outgoing);
         let redact = |path: &mut PathBuf| {
@@ -241,7 +248,7 @@ impl Execution<'_> {
     }
 
     fn new_outcome(&self) -> Outcome {
-        Outcome { time: self.settings.now.timestamp(), ..Outcome::default() }
+        Outcome { time: self.settings.now.timestamp(), is_redacted: self.redaction.is_some(), ..Outcome::default() }
     }
 
     /// The session refuses to overwrite any of the files in `read`, or a database that the run reads.

@@ -5,8 +5,8 @@ use std::path::PathBuf;
 
 use crate::error::Error;
 use crate::input::table::HiddenRows;
-use crate::job::{MaxRejects, Progress, RowFormat};
-use crate::model::XsdVersion;
+use crate::job::{Progress, RowFormat};
+use crate::model::{MaxRejects, XsdVersion};
 use crate::spill::MemoryLimit;
 use crate::validate::RuleSeverity;
 

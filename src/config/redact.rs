@@ -41,6 +41,7 @@ impl Redaction {
 
     pub(super) fn outcome(&self, outcome: &mut Outcome) {
         *outcome.findings.packed_mut() = redacted(outcome.findings.packed());
+        outcome.is_redacted = true;
         outcome.rename_outputs(|name| self.pattern_of(name));
     }
 

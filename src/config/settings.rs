@@ -424,7 +424,11 @@ impl<'a> Settings<'a> {
     }
 
     pub(super) fn reports(&self) -> Result<Vec<(PathBuf, ReportFormat)>, Error> {
-        let names: Vec<OutputName> = match &self.options.reports[..] {
+        self.report_names().iter().map(|name| name.report(&self.params, self.now)).collect()
+    }
+
+    pub(super) fn report_names(&self) -> Vec<OutputName> {
+        match &self.options.reports[..] {
             [] if self.options.stream => Vec::new(),
             [] => self
                 .specs
@@ -433,8 +437,7 @@ impl<'a> Settings<'a> {
                 .map(|text| self.saved_name(text))
                 .collect(),
             given => given.iter().map(|text| self.given_name(text)).collect(),
-        };
-        names.iter().map(|name| name.report(&self.params, self.now)).collect()
+        }
     }
 }
 

@@ -20,6 +20,14 @@ pub(crate) fn check_retry(
     let sources = &generator.sources;
     let fed_back = || sources.iter().filter(|(_, source)| source.table.is_reject_file()).map(|(id, _)| id);
     let Some(first) = fed_back().next() else { return Ok(()) };
+    if let Some(listed) = fed_back().map(|id| &sources[id]).find(|source| source.is_listed) {
+        let name = &listed.name;
+        let message = format!(
+            "the document lists every row of {name}, and its rejects are only some of them; fix those rows in the \
+             table itself, and leave out --source {name}"
+        );
+        return Err(Error::Source(Mistake::in_file(listed.table.file(), message)));
+    }
     let root_source = |source| sources.parent_chain(source).last();
     for (id, source) in sources.iter().filter(|(_, source)| !source.table.is_reject_file() && source.len() > 0) {
         let name = &source.name;
@@ -78,7 +86,7 @@ pub(crate) fn is_retried_with(generator: &Generator<'_>, source: SourceId, rejec
 }
 
 /// The rows of a lookup are needed in every run, also where a loop lists them as records.
-fn is_looked_up(generator: &Generator<'_>, source: SourceId) -> bool {
+pub(crate) fn is_looked_up(generator: &Generator<'_>, source: SourceId) -> bool {
     generator.sources.owner_chain(source).count() > generator.sources.parent_chain(source).count()
 }
 

@@ -26,6 +26,14 @@ pub(crate) fn is_uncheckable(generator: &Generator<'_>, record: u32) -> bool {
         .any(|&violation| generator.sources.violations().impact(violation) > Impact::BadCell)
 }
 
+/// Whether a row that is rejected for this reason belongs to no record.
+pub(crate) fn is_in_no_record(generator: &Generator<'_>, why: Why) -> bool {
+    match why {
+        Why::Record(record) => !generator.has_element(record),
+        Why::Violations(row) => generator.sources.impact(row) == Some(Impact::Detached),
+    }
+}
+
 /// Each accepted record that has a row of a rejected one, with that record. A row cannot be in both outputs.
 pub(crate) fn sharing_rejected_rows(generator: &Generator<'_>, accepts: impl Fn(u32) -> bool) -> Vec<(u32, u32)> {
     if !generator.may_share_rows {

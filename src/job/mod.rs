@@ -27,4 +27,3 @@ pub(crate) use stream::{
     MessagePlan, QueueInput, QueueOutputs, QueueOutputsPlan, STDIO_NAME, StreamPlan, stream_queue, stream_stdio,
 };
 pub(crate) use tolerance::Tolerance;
-pub use tolerance::{BadMaxRejects, MaxRejects};

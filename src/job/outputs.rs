@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use crate::connect::database::Database;
 use crate::error::{Error, Mistake};
 use crate::model::Tree;
+use crate::model::outputs::Medium;
 use crate::model::wording::is_unprintable;
 use crate::output::{TableFormat, ensure_name_for_xml};
 use crate::report::ReportFormat;
@@ -26,8 +27,7 @@ impl Outputs {
     pub(super) fn ensure_distinct(&self) -> Result<(), Error> {
         let named = [("valid", &self.valid), ("rejects", &self.rejects), ("skipped", &self.skipped)];
         let named: Vec<_> = named.into_iter().filter_map(|(key, name)| Some((key, name.as_ref()?))).collect();
-        for (position, &(key, name)) in named.iter().enumerate().filter(|(_, (_, name))| name.text.value != "/dev/null")
-        {
+        for (position, &(key, name)) in named.iter().enumerate().filter(|(_, (_, name))| !name.is_discarded()) {
             let is_same = |(_, other): &&(_, &OutputName)| other.path(&other.text.value) == name.path(&name.text.value);
             if let Some((other_key, other)) = named[..position].iter().find(is_same) {
                 let text = &other.text.value;
@@ -133,6 +133,20 @@ impl OutputName {
 
     pub(super) fn is_file(&self) -> bool {
         self.database.is_none() && !self.is_stream() && !self.is_in_memory()
+    }
+
+    /// Whether what is written to it goes nowhere.
+    pub(super) fn is_discarded(&self) -> bool {
+        self.text.value == "/dev/null"
+    }
+
+    /// It is `None` for an output that is discarded, or that is counted later as messages.
+    pub(super) fn medium(&self) -> Option<Medium> {
+        match self.database {
+            Some(_) => Some(Medium::Database),
+            None if self.is_discarded() || self.is_in_memory() => None,
+            None => Some(if self.is_stream() { Medium::Stream } else { Medium::File }),
+        }
     }
 
     pub(crate) fn names_reject_table(&self) -> bool {

@@ -1,11 +1,13 @@
 //! Writes rejected and skipped rows or records, for every command and to every kind of output.
 
+use std::cell::Cell;
 use std::path::Path;
 
 use super::outputs::{OutputName, RejectFormat};
 use super::session::Session;
 use crate::error::Error;
 use crate::model::finding::Finding;
+use crate::model::outputs::{OutputRole, Unit};
 use crate::output::{RejectTable, RejectsXml, Role, write_reject_tables};
 
 /// What goes into one reject output. Only the form that the output asks for is made.
@@ -47,14 +49,36 @@ impl<'a> RejectOutput<'a> {
 
     /// `path` is the output's name with its variables filled in.
     pub(super) fn write(self, session: &Session, path: &Path, rejects: &impl Rejects) -> Result<(), Error> {
+        let count = Cell::new(0);
+        self.write_counting(session, path, rejects, &|| count.set(count.get() + 1))?;
+        let role = if self.role == Role::Skipped { OutputRole::Skipped } else { OutputRole::Rejects };
+        let unit = if self.format == RejectFormat::Xml { Unit::Reject } else { Unit::Row };
+        session.count_output(role, self.name, path, count.get(), unit);
+        Ok(())
+    }
+
+    /// Calls `count` for each row or record.
+    fn write_counting<'r>(
+        self,
+        session: &Session,
+        path: &Path,
+        rejects: &'r impl Rejects,
+        count: &'r dyn Fn(),
+    ) -> Result<(), Error> {
+        let counted =
+            |table: RejectTable<'r>| RejectTable { rows: Box::new(table.rows.inspect(move |_| count())), ..table };
+        let tables = || rejects.tables().into_iter().map(counted).collect();
         if let Some(database) = &self.name.database {
-            return session.staging.loads.rejects(database, path, rejects.tables());
+            return session.staging.loads.rejects(database, path, tables());
         }
         let mut file = session.staging.create(path)?;
         let written = match self.format {
-            RejectFormat::Table(format) => write_reject_tables(format, rejects.tables(), rejects.findings(), &mut file),
+            RejectFormat::Table(format) => write_reject_tables(format, tables(), rejects.findings(), &mut file),
             RejectFormat::Xml => RejectsXml::start(&mut file).and_then(|mut writer| {
-                rejects.records().try_for_each(|record| writer.add(record.reasons, &record.xml))?;
+                rejects
+                    .records()
+                    .inspect(|_| count())
+                    .try_for_each(|record| writer.add(record.reasons, &record.xml))?;
                 writer.end()
             }),
         };

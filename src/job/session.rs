@@ -2,13 +2,14 @@
 
 use std::fmt;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use crate::engine::excerpts::Excerpts;
 use crate::error::Error;
 use crate::job::outputs::OutputName;
 use crate::model::outcome::{FileChange, Outcome};
+use crate::model::outputs::{Medium, Output, OutputRole, Unit};
 use crate::output::{InMemoryOutput, Inputs, Journal, Policy, Receivers, SendMessages, Staging};
 use crate::report::ReportFormat;
 
@@ -35,6 +36,7 @@ pub(crate) struct Session {
     pub(super) journal: Option<Journal>,
     pub(super) jobs: usize,
     pub excerpts: Excerpts,
+    outputs: Mutex<Vec<Output>>,
     progress: Option<Progress>,
     done: AtomicU64,
     total: AtomicU64,
@@ -72,6 +74,7 @@ impl Session {
             journal,
             jobs,
             excerpts: Excerpts::None,
+            outputs: Mutex::default(),
             progress,
             done: AtomicU64::new(0),
             total: AtomicU64::new(0),
@@ -82,6 +85,41 @@ impl Session {
     pub(super) fn withholds(&self, name: &OutputName) -> bool {
         let policy = self.staging.policy();
         policy.all_or_nothing || name.database.is_some() || name.is_in_memory() && policy.accumulates
+    }
+
+    /// Tells the reports how much goes into the output `name` at `path`. Several calls for one path add up.
+    pub(super) fn count_output(&self, role: OutputRole, name: &OutputName, path: &Path, count: u64, unit: Unit) {
+        if let Some(medium) = name.medium() {
+            self.add_output(Output::new(role, path, medium, count, unit));
+        }
+    }
+
+    pub(super) fn add_output(&self, output: Output) {
+        self.outputs.lock().unwrap_or_else(PoisonError::into_inner).push(output);
+    }
+
+    /// Adds the outputs that the commit will deliver to those of `outcome`, and gives each of them once.
+    fn list_outputs(&self, outcome: &mut Outcome, redact: Option<&dyn Fn(&mut PathBuf)>) {
+        let has_passed = outcome.passed();
+        let is_delivered = |output: &Output| {
+            let is_held_back = self.staging.policy().all_or_nothing || output.medium == Medium::Database;
+            has_passed || output.role != OutputRole::Valid || !is_held_back
+        };
+        let outputs = &mut outcome.outputs;
+        outputs.extend(self.outputs.lock().unwrap_or_else(PoisonError::into_inner).drain(..).filter(is_delivered));
+        let sort = |outputs: &mut [Output]| outputs.sort_by_cached_key(|one| (one.role, in_natural_order(&one.name)));
+        sort(outputs);
+        outputs.dedup_by(|later, earlier| earlier.absorb(later));
+        let Some(redact) = redact else { return };
+        for output in outputs.iter_mut().filter(|output| output.role == OutputRole::Valid) {
+            redact(&mut output.name);
+        }
+        sort(outputs);
+        outputs.dedup_by(|later, earlier| {
+            let is_same = earlier.absorb(later);
+            earlier.copies += u64::from(is_same);
+            is_same
+        });
     }
 
     /// Adds the files that documents have named, once all are read. It fails if one of them is an output.
@@ -120,6 +158,7 @@ impl Session {
         if withholds && !outcome.passed() && outcome.inputs.iter().any(|input| input.valid > 0) {
             outcome.remark_on_withheld_rows();
         }
+        self.list_outputs(&mut outcome, redact);
         let files = reports.iter().map(|(path, _)| self.staging.create(path)).collect::<Result<Vec<_>, _>>()?;
         let commit = self.staging.plan_commit(outcome.passed(), outcome.time)?;
         let shown = |mut changes: Vec<FileChange>| {

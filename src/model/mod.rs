@@ -20,10 +20,11 @@ pub(crate) use file_id::FileId;
 pub(crate) use name::{ByRecentName, Name, NameScope, Released, SharedScope, Symbol, XML_NAMESPACE, XSI_NAMESPACE};
 pub(crate) use origin::{CellId, EntityLine, Origin, Place, RowId, SourceId};
 pub(crate) use path::{Numbering, Paths};
+pub use results::max_rejects::{BadMaxRejects, MaxRejects};
 pub(crate) use results::violation::{
     Constraint, FIELD_SEPARATOR, KeyMismatch, KeyOwners, KeyRole, KeyUse, ValidationResults, Violation, Wording,
 };
-pub(crate) use results::{causes, finding, findings, outcome};
+pub(crate) use results::{causes, finding, findings, outcome, outputs};
 pub(crate) use series::Series;
 pub(crate) use text::{bytes, mask, message, reasons, wording};
 pub(crate) use tree::{Marks, NodeId, NodeKind, OutOfReach, Step, Tree, Visit};

@@ -8,6 +8,7 @@ use serde::{Serialize, Serializer};
 use crate::model::finding::Finding;
 use crate::model::findings::Findings;
 use crate::model::outcome::{FileAction, FileChange, Outcome};
+use crate::model::outputs::{Medium, OutputRole};
 
 const VERSION: u32 = 1;
 
@@ -16,11 +17,33 @@ struct Report<'a> {
     version: u32,
     passed: bool,
     well_formed_only: bool,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    redacted: bool,
+    records: Records,
     inputs: Vec<Input<'a>>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    outputs: Vec<Output>,
     remarks: &'a [String],
     #[serde(skip_serializing_if = "Vec::is_empty")]
     earlier_files: Vec<EarlierFile>,
     findings: JsonFindings<'a>,
+}
+
+#[derive(Serialize)]
+struct Records {
+    read: u64,
+    valid: u64,
+    rejected: u64,
+    skipped: u64,
+}
+
+#[derive(Serialize)]
+struct Output {
+    name: String,
+    role: OutputRole,
+    medium: Medium,
+    count: u64,
+    unit: &'static str,
 }
 
 #[derive(Serialize)]
@@ -61,6 +84,8 @@ struct Entry<'a> {
     rule: &'a str,
     file: &'a str,
     line: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    row: Option<u64>,
     column: Option<u64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     cell: Option<&'a str>,
@@ -87,11 +112,27 @@ pub(super) fn write(outcome: &Outcome, out: &mut dyn Write) -> io::Result<()> {
         skipped: input.skipped,
         expected_errors: &input.expected_errors,
     });
+    let outputs = outcome.outputs.iter().map(|output| Output {
+        name: output.name.display().to_string(),
+        role: output.role,
+        medium: output.medium,
+        count: output.count,
+        unit: output.unit.noun(),
+    });
+    let records = outcome.records();
     let report = Report {
         version: VERSION,
         passed: outcome.passed(),
         well_formed_only: outcome.well_formed_only,
+        redacted: outcome.is_redacted,
+        records: Records {
+            read: records.read(),
+            valid: records.valid,
+            rejected: records.rejected,
+            skipped: records.skipped,
+        },
         inputs: inputs.collect(),
+        outputs: outputs.collect(),
         remarks: &outcome.remarks,
         earlier_files: outcome.earlier_files.iter().map(EarlierFile::of).collect(),
         findings: JsonFindings(outcome.findings.packed()),
@@ -119,6 +160,7 @@ impl<'a> Entry<'a> {
             rule: &finding.rule,
             file: &finding.file,
             line: finding.line,
+            row: finding.row,
             column: finding.column,
             cell: finding.cell.as_deref(),
             field: finding.field.as_deref(),

@@ -3,8 +3,11 @@
 use std::io::{self, Write};
 
 use super::paths::Checkout;
+use super::place;
+use super::summary::{Summary, Topic, Verdict};
 use super::text::{inputs_shown, place_in, printable_cow, reason, verdict};
 use crate::model::causes;
+use crate::model::finding::Finding;
 use crate::model::outcome::Outcome;
 use crate::model::wording::counted;
 
@@ -13,7 +16,7 @@ const MOST_CAUSES: usize = 50;
 pub(super) fn write(outcome: &Outcome, out: &mut dyn Write) -> io::Result<()> {
     let checkout = Checkout::current();
     let findings = outcome.findings.packed();
-    writeln!(out, "## {} xmlgate {}\n", if outcome.passed() { "✅" } else { "❌" }, verdict(outcome))?;
+    write_summary(outcome, &checkout, out)?;
     writeln!(out, "| Input | Read | Valid | Rejected | Skipped | Result |\n| --- | ---: | ---: | ---: | ---: | --- |")?;
     for input in inputs_shown(&outcome.inputs, |file| checkout.relative(file).to_string()) {
         let file = escaped(&input.file);
@@ -26,7 +29,7 @@ pub(super) fn write(outcome: &Outcome, out: &mut dyn Write) -> io::Result<()> {
         writeln!(out, "\n### {}, {}\n", counted(findings.len(), "finding"), counted(causes.len(), "cause"))?;
         writeln!(out, "| Count | Severity | Rule | Cause | First at |\n| ---: | --- | --- | --- | --- |")?;
         for cause in causes.iter().take(MOST_CAUSES) {
-            let place = place_in(&checkout.relative(&cause.first.file), &cause.first);
+            let place = place_of(&cause.first, &checkout);
             let cells = [&cause.first.rule, &cause.title, &place].map(|cell| escaped(cell)).join(" | ");
             writeln!(out, "| {} | {} | {cells} |", cause.members.len(), cause.first.severity)?;
         }
@@ -44,11 +47,33 @@ pub(super) fn write(outcome: &Outcome, out: &mut dyn Write) -> io::Result<()> {
     writeln!(out, "| Where | Severity | Rule | Finding |\n| --- | --- | --- | --- |")?;
     for finding in findings.iter() {
         let [place, rule, reason] =
-            [&place_in(&checkout.relative(&finding.file), &finding), &finding.rule, &reason(&finding)]
-                .map(|cell| escaped(cell));
+            [&place_of(&finding, &checkout), &finding.rule, &reason(&finding)].map(|cell| escaped(cell));
         writeln!(out, "| {place} | {} | {rule} | {reason} |", finding.severity)?;
     }
     writeln!(out, "\n</details>")
+}
+
+fn write_summary(outcome: &Outcome, checkout: &Checkout, out: &mut dyn Write) -> io::Result<()> {
+    let name = |file: &str| checkout.relative(file).to_string();
+    let summary = Summary::new(outcome, &name);
+    let (sign, addition) = match summary.verdict() {
+        Verdict::Passed | Verdict::NothingToSend => ("✅", ""),
+        Verdict::PassedWithRejects => ("⚠️", ""),
+        Verdict::OnlyRejects => ("⚠️", ": nothing was accepted"),
+        Verdict::Failed => ("❌", ""),
+    };
+    writeln!(out, "## {sign} xmlgate {}{addition}\n\n{}\n", verdict(outcome), escaped(&summary.headline()))?;
+    // The table of causes follows at once, so the commonest ones are not repeated here.
+    for Topic { name, sentences } in summary.topics(&[]) {
+        writeln!(out, "- **{name}:** {}", escaped(&sentences.join(" ")))?;
+    }
+    writeln!(out)
+}
+
+/// A place in XML has the form that editors and CI systems can open.
+fn place_of(finding: &Finding, checkout: &Checkout) -> String {
+    let file = checkout.relative(&finding.file);
+    if place::is_in_table(finding) { place::with_file(&file, finding) } else { place_in(&file, finding) }
 }
 
 /// Text that makes no markup, table cell, link, mention or formula.

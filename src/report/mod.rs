@@ -8,8 +8,10 @@ mod json;
 mod junit;
 mod markdown;
 mod paths;
+mod place;
 mod sample;
 mod sarif;
+mod summary;
 mod svrl;
 mod table;
 mod terminal;
@@ -19,6 +21,7 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use crate::model::outcome::Outcome;
+pub(crate) use html::EarlierPage;
 pub(crate) use json::JsonFindings;
 pub(crate) use paths::without_dots;
 pub use terminal::Terminal;

@@ -3,6 +3,8 @@
 use std::borrow::Cow;
 use std::io::{self, Write};
 
+use super::place;
+use super::summary::{Summary, Topic};
 use crate::model::causes::{self, Cause};
 use crate::model::finding::Finding;
 use crate::model::outcome::Outcome;
@@ -28,17 +30,22 @@ pub(super) fn write_csv(outcome: &Outcome, out: &mut dyn Write) -> io::Result<()
     outcome.each_finding().try_for_each(|finding| writer.write_row(texts(&finding)))
 }
 
-/// A sheet each for the findings, the totals of each input, and the causes.
+/// A sheet each for the findings, the totals of each input, the causes, and the summary.
 pub(super) fn write_xlsx(outcome: &Outcome, out: &mut dyn Write) -> io::Result<()> {
     let mut book = Book::new()?;
-    let mut findings = Sheets::new(&mut book, "Findings", &HEADER)?;
+    let mut findings = Sheets::new(&mut book, "Findings", &[&HEADER[..], &["place"]].concat())?;
     for finding in outcome.each_finding() {
         let texts = texts(&finding);
         let texts = texts.each_ref().map(|text| fitted(text, "…"));
-        let cells: [Cell<'_>; 11] = std::array::from_fn(|column| match (HEADER[column], &texts[column]) {
+        let place = place::in_words(&finding);
+        let place = fitted(&place, "…");
+        let cell = |column: usize| match (HEADER[column], &texts[column]) {
             ("line" | "column", text) if let Ok(number) = text.parse() => Cell::count(number),
             ("message", text) => Cell::Text(text, CellStyle::Prose),
             (_, text) => Cell::Text(text, CellStyle::Plain),
+        };
+        let cells: [Cell<'_>; 12] = std::array::from_fn(|column| {
+            if column < HEADER.len() { cell(column) } else { Cell::Text(&place, CellStyle::Plain) }
         });
         findings.write_row(&mut book, &cells)?;
     }
@@ -57,11 +64,25 @@ pub(super) fn write_xlsx(outcome: &Outcome, out: &mut dyn Write) -> io::Result<(
     }
     inputs.finish(&mut book)?;
     write_causes(outcome, &mut book)?;
+    write_summary(outcome, &mut book)?;
 
     // The workbook's writer must be one that can go to another thread.
     let mut bytes = Vec::new();
     book.save(&mut bytes)?;
     out.write_all(&bytes)
+}
+
+fn write_summary(outcome: &Outcome, book: &mut Book) -> io::Result<()> {
+    let summary = Summary::new(outcome, &str::to_owned);
+    let mut sheets = Sheets::new(book, "Summary", &["topic", "summary"])?;
+    let verdict = Topic { name: summary.verdict().title(), sentences: vec![summary.headline()] };
+    for Topic { name, sentences } in [verdict].into_iter().chain(summary.topics(&[])) {
+        for sentence in &sentences {
+            let sentence = fitted(sentence, "…");
+            sheets.write_row(book, &[Cell::Text(name, CellStyle::Plain), Cell::Text(&sentence, CellStyle::Prose)])?;
+        }
+    }
+    sheets.finish(book)
 }
 
 fn write_causes(outcome: &Outcome, book: &mut Book) -> io::Result<()> {

@@ -152,7 +152,7 @@ fn table(header: &[&str], numbers: usize, rows: impl Iterator<Item = Vec<String>
     table
 }
 
-pub(super) fn sum_of(inputs: &[Input]) -> Input {
+fn sum_of(inputs: &[Input]) -> Input {
     let sum = |count: fn(&Input) -> u64| inputs.iter().map(count).sum();
     Input {
         file: format!("all {}", counted(inputs.len(), "input")),
@@ -209,7 +209,7 @@ fn rules_table(findings: &Findings) -> Table {
 }
 
 /// The rejects of a run that passed, if it has any.
-pub(super) fn tolerated(outcome: &Outcome) -> Option<String> {
+fn tolerated(outcome: &Outcome) -> Option<String> {
     let (ordinary, refused): (Vec<&Input>, Vec<_>) =
         outcome.inputs.iter().partition(|input| input.expected_errors.is_empty());
     let rejected: u64 = ordinary.iter().map(|input| input.rejected).sum();

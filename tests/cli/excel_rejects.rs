@@ -140,7 +140,8 @@ fn hostile_data_stays_text_in_the_tables_of_findings() {
     let work = hostile_work();
     work.run("run f.yaml --report f.xlsx --report f.csv").exits(1);
     let sheets = sheets_of(&work, "f.xlsx");
-    assert_eq!(texts(&sheets[0].1[0]).join(","), "severity,rule,file,line,column,cell,field,record,path,value,message");
+    let header = "severity,rule,file,line,column,cell,field,record,path,value,message,place";
+    assert_eq!(texts(&sheets[0].1[0]).join(","), header);
     assert_eq!(sheets[0].1[1..].iter().map(|row| row[9].to_string()).collect::<Vec<_>>(), HOSTILE);
     assert_eq!(texts(&sheets[1].1[1]), ["t.jsonl", "10", "0", "10", "0", "FAILED"]);
 
@@ -182,4 +183,42 @@ fn the_rejects_of_xml_files_go_to_a_workbook_too() {
     work.write("t.csv", "day\nnever\n").write("f.yaml", flow("{file: t.csv, columns: {day: date}}", "{day}"));
     work.run("run f.yaml --rejects rows.xlsx").exits(1);
     assert!(advice("rows.xlsx").starts_with("Fix the cells"));
+}
+
+#[test]
+fn the_row_of_a_lookup_that_spoils_every_record_is_in_the_workbook() {
+    let work = Work::new();
+    work.write("t.csv", "id,payer\na,P\nb,P\n").write("payers.csv", "code,account\nO,1\nP,none\n");
+    work.write("rules.yaml", "rules: [{field: ., type: integer}]");
+    let sources = "t.csv\n  payers: {file: payers.csv, lookup: t, key: {code: payer}}";
+    work.write("f.yaml", flow(sources, "{$payers/account}") + "rules: rules.yaml");
+    let counts = work.run("run f.yaml --rejects r.xlsx --format json").exits(1).counts();
+    assert_eq!(counts, [[2, 0, 2, 0], [2, 0, 0, 2]]);
+    let sheets = sheets_of(&work, "r.xlsx");
+    assert_eq!(sheets.iter().map(|(name, _)| name).collect::<Vec<_>>(), ["Summary", "t", "payers"]);
+    let reasons = "account is \"none\", which is not a whole number\n\
+                   this row is looked up, so fix it in payers.csv itself, and do not feed this sheet back";
+    assert_eq!(sheets[2].1[1..].iter().map(|row| texts(row)).collect::<Vec<_>>(), [["P", "none", "3", reasons]]);
+
+    work.write("payers.csv", "code,account\nO,1\nP,2\n").run("run f.yaml --source t=r.xlsx").exits(0);
+    assert_eq!(records(&work), ["2", "2"]);
+}
+
+#[test]
+fn a_lookup_that_the_document_lists_is_shown_but_not_fed_back() {
+    let work = Work::new();
+    work.write("t.csv", "id,payer\na,P\n").write("payers.csv", "code,account\nO,1\nP,none\n");
+    work.write("rules.yaml", "rules: [{context: /all, field: p, type: integer}]");
+    let sources = "t.csv\n  payers: {file: payers.csv, lookup: t, key: {code: payer}}";
+    let listing = flow(sources, "{id}").replace("<r ", "<p g:each=\"$payers\">{account}</p><r ");
+    work.write("f.yaml", listing + "rules: rules.yaml").run("run f.yaml --rejects r.xlsx").exits(1);
+    assert_eq!(texts(&sheets_of(&work, "r.xlsx")[2].1[1])[..3], ["P", "none", "3"]);
+
+    retype(&work, "r.xlsx", "none", "2");
+    let refusal = work.run("run f.yaml --source t=r.xlsx --source payers=r.xlsx").exits(2).stderr;
+    assert_eq!(
+        refusal,
+        "error: r.xlsx: the document lists every row of payers, and its rejects are only some of them; fix those rows \
+         in the table itself, and leave out --source payers\n"
+    );
 }

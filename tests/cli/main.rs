@@ -26,7 +26,6 @@ mod first_steps;
 mod fuzz;
 mod gate;
 mod html;
-mod html_browser;
 mod infer;
 mod init;
 mod large_runs;

@@ -44,6 +44,7 @@ impl Results {
     #[inline]
     pub(super) fn end_row(&mut self) {
         self.rows += 1;
+        self.builder.set_extra_lines(Some(0));
         self.builder.end_record(self.rows);
     }
 

@@ -177,6 +177,7 @@ pub(super) fn restore(table: Table) -> Result<Table, Error> {
                 None => builder.push_as(cell, table.kind(row, column))?,
             }
         }
+        builder.set_extra_lines(table.extra_lines(row));
         builder.end_row(table.line(row))?;
     }
     Ok(builder.finish_fed_back(first_run))

@@ -39,6 +39,7 @@ pub(super) struct Checked {
 pub(super) struct RoutedRows {
     /// Where the valid rows are in the spool.
     pub valid: Vec<Range<u64>>,
+    pub valid_rows: u64,
     pub rejects: RejectedRecords,
     /// The skipped rows, kept only if they have an output.
     pub skipped: RejectedRecords,

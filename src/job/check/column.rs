@@ -19,6 +19,7 @@ use crate::model::finding::{Finding, Severity};
 use crate::model::findings::Findings;
 use crate::model::message::{self, Message, message};
 use crate::model::outcome::{Input, Outcome};
+use crate::model::outputs::{OutputRole, Unit};
 use crate::output::{RejectRow, RejectTable, Role, RowsKind};
 use crate::workers::with_queue;
 
@@ -112,6 +113,7 @@ pub(super) fn check(
                 ..Finding::default()
             });
         }
+        (input.unit, input.max_rejects) = (Unit::Row, Some(plan.tolerance.max_rejects));
         input.passed = plan.tolerance.allows(&input) && !lacks_rows;
         has_documents |= input.valid > 0;
         documents.write_valid(plan, session, &input, &verdicts)?;
@@ -211,12 +213,15 @@ impl Documents<'_> {
     fn placed(&self, finding: Finding, row: u32, column: Option<u16>) -> Finding {
         let table = self.table;
         let number = column.map(|column| self.table.cell_number(row, column));
+        let header = column.map(|column| table.headers()[usize::from(column)].trim());
         Finding {
             file: table.file().display().to_string(),
             line: Some(table.line(row)),
+            row: table.row_number(row),
             column: number,
+            header: header.map(Into::into),
             cell: table.address(row, number),
-            field: column.map(|column| table.headers()[usize::from(column)].trim().to_owned()),
+            field: header.map(str::to_owned),
             ..finding
         }
     }
@@ -245,6 +250,7 @@ impl Documents<'_> {
         for row in (0..self.table.len()).filter(|row| rejected.next_if_eq(row).is_none()) {
             sink.write_row(&mut self.table.original_cells(row).map(Some))?;
         }
+        session.count_output(OutputRole::Valid, name, &path, input.valid, Unit::Row);
         sink.finish()
     }
 

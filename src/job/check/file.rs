@@ -27,6 +27,7 @@ use crate::model::finding::Finding;
 use crate::model::findings::Findings;
 use crate::model::message::{Message, message};
 use crate::model::outcome::{Input, OutputRemark};
+use crate::model::outputs::OutputRole;
 use crate::output::{Role, XmlOutput};
 
 pub(super) struct FileCheck<'a, 'p> {
@@ -267,7 +268,7 @@ impl<'p> FileCheck<'_, 'p> {
         path: &Path,
         remarks: &mut Vec<OutputRemark>,
     ) -> Result<(), Error> {
-        let Decision { ledger, envelope, repairs, .. } = decision;
+        let Decision { ledger, envelope, repairs, records, .. } = decision;
         let tree = &envelope.tree;
         let schema = tree.root_element().and_then(|root| {
             let declarations: Vec<_> = tree.declarations(root).collect();
@@ -298,6 +299,11 @@ impl<'p> FileCheck<'_, 'p> {
             None => XmlOutput::create(staging, path),
         }?;
         xml::copy_edited(file, &edits, &mut output).map_err(Error::writing(path))?;
+        if let Some(name) = &self.plan.outputs.valid {
+            let file = if self.shared_folder.is_some() { archive_names::split(path).0 } else { path };
+            let valid = u64::from(*records) - ledger.rejected() as u64;
+            self.session.count_output(OutputRole::Valid, name, file, valid, self.plan.unit());
+        }
         output.finish()
     }
 }

@@ -15,7 +15,7 @@ use crate::job::once::SkipCounts;
 use crate::job::outputs::{OutputName, RejectFormat};
 use crate::job::rejects::RejectOutput;
 use crate::job::session::Session;
-use crate::model::outcome::Outcome;
+use crate::model::outcome::{Input, Outcome};
 use crate::model::wording::listed;
 use crate::output::Role;
 use crate::workers::with_queue;
@@ -28,6 +28,7 @@ const OPENING_BYTES: u64 = 1024;
 /// Checks all files, and returns those that got no verdict.
 pub(crate) fn check(plan: &CheckPlan, session: &Session, outcome: &mut Outcome) -> Result<Vec<Unchecked>, Error> {
     plan.ensure_sound()?;
+    outcome.names_valid_output |= plan.names_valid_output();
     if let Some(column) = &plan.column {
         return column::check(plan, &column.name, None, session, outcome).map(|()| Vec::new());
     }
@@ -49,14 +50,16 @@ pub(crate) fn check(plan: &CheckPlan, session: &Session, outcome: &mut Outcome) 
     if let Some(tables) = &tables {
         tables.write(&mut checked, outcome)?;
     }
-    outcome.remarks.extend(checked.iter().map(|file| file.skipped_once).sum::<SkipCounts>().remark());
+    let once: SkipCounts = checked.iter().map(|file| file.skipped_once).sum();
+    outcome.remarks.extend(once.remark());
+    outcome.sent_before += once.sent as u64;
     let has_records = checked.iter().any(|file| file.is_validated);
     let unchecked = |file: &Checked| Some(Unchecked { cause: file.unchecked.clone()?, file: file.input.file.clone() });
     let unchecked = checked.iter().filter_map(unchecked).collect();
     remark_on_well_formed_only(plan, &checked, outcome);
     remark_on_foreign_rules(&checked, outcome);
     for file in checked {
-        outcome.inputs.push(file.input);
+        outcome.inputs.push(Input { unit: plan.unit(), max_rejects: Some(plan.tolerance.max_rejects), ..file.input });
         outcome.findings.packed_mut().append(file.findings);
         for remark in &file.remarks {
             outcome.remark_on_output(remark);

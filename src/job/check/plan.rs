@@ -16,6 +16,7 @@ use crate::job::outputs::{OutputName, Outputs, RejectFormat, stem_of};
 use crate::job::session::Session;
 use crate::job::tolerance::Tolerance;
 use crate::model::message::Message;
+use crate::model::outputs::Unit;
 use crate::output::{Owner, Purpose, Role, ensure_name_for_xml};
 use crate::xpath::Pattern;
 
@@ -148,6 +149,17 @@ impl CheckPlan {
 
     pub(super) fn has_valid_table(&self) -> bool {
         self.tables.iter().any(|table| table.valid.is_some())
+    }
+
+    /// Whether the valid records are to go anywhere.
+    pub(super) fn names_valid_output(&self) -> bool {
+        let of_tables = self.tables.iter().filter_map(|table| table.valid.as_ref());
+        self.outputs.valid.iter().chain(of_tables).any(|name| !name.is_discarded())
+    }
+
+    /// What is accepted or rejected in its XML files.
+    pub(super) fn unit(&self) -> Unit {
+        if self.checks.record().is_some() || self.only_extracts() { Unit::Record } else { Unit::Document }
     }
 
     /// An XML output and a stylesheet both take the text of an input, and not its tree.

@@ -25,6 +25,7 @@ use crate::job::session::Session;
 use crate::model::finding::Finding;
 use crate::model::findings::Findings;
 use crate::model::outcome::Outcome;
+use crate::model::outputs::{OutputRole, Unit};
 use crate::output::{Role, RowEncoder, Spool, TableFormat, TableWriter};
 
 /// The rows that one file gives one table, with what the journal says of them.
@@ -178,7 +179,7 @@ impl<'p> Tables<'p> {
                     rows(&extracted.skipped_children).map(|row| Reject::skipped(row, "its _parent is skipped")),
                 );
             }
-            let mut valid = extracted.extents;
+            let (mut valid, mut valid_rows) = (extracted.extents, extracted.valid);
             let mut rejects = RejectedRecords::default();
             let mut skipped_once = HashMap::new();
             let mut reject = |reject: &dyn Fn() -> Reject| {
@@ -188,6 +189,7 @@ impl<'p> Tables<'p> {
             };
             if !rejected.is_empty() || !journal_result.skipped.is_empty() {
                 let mut accepted = Vec::new();
+                valid_rows = 0;
                 self.spool.read(&std::mem::take(&mut valid), |bytes| {
                     accepted.clear();
                     for row in rows(bytes) {
@@ -201,7 +203,10 @@ impl<'p> Tables<'p> {
                                     skipped.extend([Reject::skipped(row, reason)]);
                                 }
                             }
-                            (None, None) => accepted.extend_from_slice(row.packed),
+                            (None, None) => {
+                                accepted.extend_from_slice(row.packed);
+                                valid_rows += 1;
+                            }
                         }
                     }
                     valid.extend(self.spool.add(&accepted)?);
@@ -229,7 +234,7 @@ impl<'p> Tables<'p> {
                 rejects = Reject::unread(findings);
             }
             if decision.repairs.is_blocked {
-                valid.clear();
+                (valid, valid_rows) = (Vec::new(), 0);
             }
             rejected_records::locate(file, &mut skipped)?;
             let goes_out =
@@ -240,6 +245,7 @@ impl<'p> Tables<'p> {
             }
             routed.push(RoutedRows {
                 valid,
+                valid_rows,
                 rejects,
                 skipped,
                 skipped_once,
@@ -312,6 +318,7 @@ impl<'p> Tables<'p> {
         #[derive(Default)]
         struct Output<'a> {
             any_passed: bool,
+            count: u64,
             extents: Vec<&'a Range<u64>>,
             inputs: Vec<&'a Path>,
         }
@@ -319,19 +326,22 @@ impl<'p> Tables<'p> {
         let staging = &self.session.staging;
         let mut outputs: BTreeMap<PathBuf, Output<'_>> = BTreeMap::new();
         for ((passed, rows), file) in routed.zip(&self.plan.files) {
-            let Output { any_passed, extents, inputs } = outputs.entry(self.plan.path_for(name, file)?).or_default();
+            let Output { any_passed, count, extents, inputs } =
+                outputs.entry(self.plan.path_for(name, file)?).or_default();
             *any_passed |= passed;
+            *count += rows.valid_rows;
             extents.extend(&rows.valid);
             inputs.push(file);
         }
         let schemas = self.schemas.as_ref().filter(|_| destination.has_types());
         let types = schemas.map(|schemas| schemas.column_types(&table.table_plan.mapping, columns)).unwrap_or_default();
-        for (path, Output { any_passed, extents, inputs }) in outputs {
+        for (path, Output { any_passed, count, extents, inputs }) in outputs {
             self.plan.declare(self.session, name, &path, Role::Valid, inputs)?;
             // A header alone would look like a valid result, or with `once` like something new.
             if columns.header.is_empty() || extents.is_empty() && (!any_passed || self.plan.once.is_some()) {
                 continue;
             }
+            self.session.count_output(OutputRole::Valid, name, &path, count, Unit::Row);
             if let Some((format, _)) = table.encoding {
                 let mut writer = TableWriter::new(staging, &path, format, &columns.header, &types)?;
                 self.spool.read(extents, |bytes| writer.append(bytes))?;

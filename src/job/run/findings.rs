@@ -13,7 +13,7 @@ use crate::generate::{Generator, TemplateLine, row_of};
 use crate::model::finding::{Excerpt, Finding};
 use crate::model::findings::Findings;
 use crate::model::message::{Message, message};
-use crate::model::{CellId, Origin, Place, Wording};
+use crate::model::{CellId, Origin, Place, RowId, Wording};
 
 #[derive(Clone, Copy)]
 struct CellLocator<'a> {
@@ -105,8 +105,12 @@ impl Locator for CellLocator<'_> {
             _ => finding.into_finding(None),
         };
         (finding.file, finding.line) = self.line_of(origin);
-        finding.cell =
-            row_of(origin).and_then(|row| self.generator.sources[row.source].table.address(row.row, finding.column));
+        if let Some(RowId { source, row }) = row_of(origin) {
+            let table = &self.generator.sources[source].table;
+            finding.row = table.row_number(row);
+            finding.cell = table.address(row, finding.column);
+            finding.header = finding.column.map(|number| table.header_of(row, number).into());
+        }
         if let Some(position) = self.existing.position_of(id) {
             (finding.line, finding.column) = (Some(position.line), Some(position.column));
         }
@@ -134,7 +138,7 @@ impl Locator for CellLocator<'_> {
         if let Place::Cell(cell) = origin.place()
             && let Some((line, column)) = table.place(row.row, cell.column)
         {
-            (finding.line, finding.column) = (Some(line), Some(column));
+            (finding.line, finding.column, finding.header) = (Some(line), Some(column), None);
         }
         Ok(())
     }

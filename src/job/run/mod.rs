@@ -256,7 +256,7 @@ fn run_with<'x>(
     } else if is_blocked {
         outcome.remark_on_withheld_rows();
     }
-    counts::add_to_outcome(run, &decision.ledger, counts, findings, outcome);
+    counts::add_to_outcome(run, &decision.ledger, counts, sent.counts, findings, outcome);
     Ok(generator)
 }
 

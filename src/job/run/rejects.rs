@@ -44,6 +44,7 @@ impl RowFiles {
 struct OfSources<'a> {
     reasons: &'a Reasons<'a>,
     sources: Vec<SourceId>,
+    format: RejectFormat,
 }
 
 struct Reasons<'a> {
@@ -115,7 +116,7 @@ fn write_one(
     reasons: &Reasons<'_>,
 ) -> Result<(), Error> {
     let RejectOutput { name, format, .. } = files.output();
-    let has_rows = |source: SourceId| reasons.rejected(source).next().is_some();
+    let has_rows = |source: SourceId| reasons.listed(source, format).next().is_some();
     let has_any = sources.iter().any(|&source| has_rows(source));
     // A table without rows lets all the sources of a record be fed back together.
     let is_wanted = |&source: &SourceId| match format {
@@ -133,7 +134,7 @@ fn write_one(
     if wanted.is_empty() {
         return Ok(());
     }
-    files.output().write(run.session, path, &OfSources { reasons, sources: wanted })
+    files.output().write(run.session, path, &OfSources { reasons, sources: wanted, format })
 }
 
 fn row_as_xml(run: Run<'_>, row: RowId) -> String {
@@ -156,7 +157,7 @@ fn row_as_xml(run: Run<'_>, row: RowId) -> String {
 
 impl Rejects for OfSources<'_> {
     fn tables(&self) -> Vec<RejectTable<'_>> {
-        self.sources.iter().map(|&source| self.reasons.table(source)).collect()
+        self.sources.iter().map(|&source| self.reasons.table(source, self.format)).collect()
     }
 
     /// Yields the record of each rejected row, and then the rows that are in no record.
@@ -219,6 +220,25 @@ impl<'a> Reasons<'a> {
         })
     }
 
+    /// The rows that a table of rejects lists, in order. A row without a [`Why`] is not rejected itself.
+    ///
+    /// A row of a lookup belongs to no record, so a bad value in it rejects only the records that use it. The workbook
+    /// is where an analyst looks for the cells to fix, so it shows such a row too.
+    fn listed(&self, source: SourceId, format: RejectFormat) -> impl Iterator<Item = (RowId, Option<Why>)> {
+        let mut at_fault = BTreeSet::new();
+        if format == RejectFormat::Table(TableFormat::Xlsx) && retry::is_looked_up(self.run.generator, source) {
+            at_fault.extend(self.in_row.rows().filter(|row| row.source == source).map(|row| row.row));
+        }
+        let mut rejected = self.rejected(source).peekable();
+        std::iter::from_fn(move || match (rejected.peek(), at_fault.first().copied()) {
+            (next, Some(row)) if next.is_none_or(|(next, _)| row < next.row) => {
+                at_fault.remove(&row);
+                Some((RowId { source, row }, None))
+            }
+            _ => rejected.next().inspect(|(row, _)| _ = at_fault.remove(&row.row)).map(|(row, why)| (row, Some(why))),
+        })
+    }
+
     /// The findings behind a reject. This is called for each row of a record, so it must not visit all of those rows.
     fn findings(&self, why: Why) -> impl Iterator<Item = FindingId> {
         let (findings, violations): (&[_], &[_]) = match why {
@@ -237,20 +257,24 @@ impl<'a> Reasons<'a> {
         line.map_or_else(|| format!("{file}: {message}"), |line| format!("{file}:{line}: {message}"))
     }
 
-    fn table(&'a self, id: SourceId) -> RejectTable<'a> {
+    fn table(&'a self, id: SourceId, format: RejectFormat) -> RejectTable<'a> {
         let source = &self.run.generator.sources[id];
-        let rows = self.rejected(id).map(|(row, why)| self.rejected_row(row, why));
+        let rows = self.listed(id, format).map(|(row, why)| self.rejected_row(row, why));
         let table = RejectTable::of(&source.table, &source.name, RowsKind::Rejected, rows);
         with_file_column(self.run, id, self.run.plan.outputs.rejects.as_ref(), table)
     }
 
-    fn rejected_row(&self, id: RowId, why: Why) -> RejectRow<'a> {
+    fn rejected_row(&self, id: RowId, why: Option<Why>) -> RejectRow<'a> {
         let source = &self.run.generator.sources[id.source];
         let row = id.row;
         let table = &source.table;
         let own_findings = self.in_row.of(id);
         let mut reasons =
             self.of_row(own_findings, why, self.run.plan.sources[id.source.index()].more_files.is_empty());
+        if why.is_none() {
+            let file = table.file_of(row).file_name().unwrap_or_default().display();
+            reasons.push(format!("this row is looked up, so fix it in {file} itself, and do not feed this sheet back"));
+        }
         if self.is_withheld {
             reasons.push(NOTHING_WRITTEN.to_owned());
         }
@@ -264,9 +288,10 @@ impl<'a> Reasons<'a> {
     }
 
     /// The reasons of a row. They name their file unless the source `has_one_file`, where the `_line` column is enough.
-    fn of_row(&self, row_findings: &[FindingId], why: Why, has_one_file: bool) -> Vec<String> {
+    fn of_row(&self, row_findings: &[FindingId], why: Option<Why>, has_one_file: bool) -> Vec<String> {
         // `row_findings` is in the order of the ledger, and can be long.
-        let mut others = self.findings(why).filter(|finding| row_findings.binary_search(finding).is_err());
+        let others = why.into_iter().flat_map(|why| self.findings(why));
+        let mut others = others.filter(|finding| row_findings.binary_search(finding).is_err());
         let mut reasons: Vec<String> = row_findings
             .iter()
             .map(

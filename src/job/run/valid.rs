@@ -8,13 +8,14 @@ use hashbrown::HashMap;
 
 use super::envelope_bytes::{EnvelopeBytes, append_extent};
 use super::files::Finished;
-use super::{Run, RunDecision, RunPlan, names, once, trial};
+use super::{Run, RunDecision, RunPlan, counts, names, once, trial};
 use crate::error::{Error, Mistake};
 use crate::generate::{Builder, Part, file_name, pass_through};
 use crate::job::archive_names;
 use crate::job::extract::{Destination, RowFormat};
 use crate::job::outputs::{OutputName, Outputs};
 use crate::model::outcome::OutputRemark;
+use crate::model::outputs::{OutputRole, Unit};
 use crate::output::{XmlOutput, ensure_name_for_xml};
 use crate::workers;
 
@@ -104,7 +105,17 @@ pub(super) fn write_output(run: Run<'_>, decision: &RunDecision) -> Result<Vec<O
         None => write_files(run, decision),
     }?;
     names::declare_unwritten(run, decision);
+    count_records(run, decision);
     Ok(remarks.collect())
+}
+
+fn count_records(run: Run<'_>, decision: &RunDecision) {
+    let Some(name) = &run.plan.outputs.valid else { return };
+    for (path, file) in decision.files.iter().filter_map(|file| Some((file.path.as_deref()?, file))) {
+        let path = if name.names_archive() { archive_names::split(path).0 } else { path };
+        let records = counts::with_elements(run.generator, file.part.records.iter().copied());
+        run.session.count_output(OutputRole::Valid, name, path, records, Unit::Record);
+    }
 }
 
 /// Documents whose outputs name one archive are its entries.

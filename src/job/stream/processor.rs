@@ -18,7 +18,7 @@ use crate::model::SourceId;
 use crate::model::finding::{Finding, Severity};
 use crate::model::findings::Findings;
 use crate::model::message::{Message, message};
-use crate::model::outcome::{Input, Outcome};
+use crate::model::outcome::{Generated, Input, Outcome};
 use crate::output::InMemoryOutput;
 use crate::validate::xsd::Schemas;
 use crate::xpath::Now;
@@ -26,6 +26,8 @@ use crate::xpath::Now;
 pub(super) struct Verdict {
     /// The rows or records of the message, and whether it passed.
     pub input: Input,
+    /// The records that a template made of its rows.
+    pub generated: Option<Generated>,
     pub findings: Findings,
     pub outputs: Vec<InMemoryOutput>,
     /// The parts of the flow that look at several rows, and that saw only those of this message.
@@ -122,7 +124,13 @@ impl<'x> Processor<'x> {
         let input_index = if let Job::Generate(generators) = &self.job { generators.streamed } else { 0 };
         let input = Input { passed: outcome.passed(), ..outcome.inputs.swap_remove(input_index) };
         self.has_valid_rows |= input.valid > 0;
-        Ok(Verdict { input, findings, outputs: session.take_in_memory()?, across_rows: Arc::clone(&self.across_rows) })
+        Ok(Verdict {
+            input,
+            generated: outcome.generated,
+            findings,
+            outputs: session.take_in_memory()?,
+            across_rows: Arc::clone(&self.across_rows),
+        })
     }
 
     /// The verdict on a message that could not be read as rows or as a document.
@@ -135,7 +143,9 @@ impl<'x> Processor<'x> {
         };
         let finding = Finding { file, line: Some(number), ..Finding::new("source", message) };
         let (findings, across_rows) = (Findings::from_iter([finding]), Arc::clone(&self.across_rows));
-        Verdict { input, findings, outputs: Vec::new(), across_rows }
+        let generates = matches!(self.job, Job::Generate(_));
+        let generated = generates.then(|| Generated { rejects_in_no_record: 1, ..Generated::default() });
+        Verdict { input, generated, findings, outputs: Vec::new(), across_rows }
     }
 
     /// Adds what can be said only of all messages together: the columns and the rules that none of them touched.

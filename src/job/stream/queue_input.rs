@@ -35,7 +35,7 @@ pub(crate) fn stream_queue(
     outcome: &mut Outcome,
 ) -> Result<(), Error> {
     Stream::run(plan, outcome, |stream| input.consume(stream, outputs))?;
-    outcome.remarks.extend(outputs.stream_remarks());
+    outputs.report_stream(outcome);
     Ok(())
 }
 

@@ -6,6 +6,8 @@ use std::time::Duration;
 use super::outgoing::Outgoing;
 use crate::connect::queue::{Delivery, Message, Producer, Queue};
 use crate::error::Error;
+use crate::model::outcome::Outcome;
+use crate::model::outputs::{Medium, Output, OutputRole, Unit};
 use crate::model::wording::counted;
 use crate::output::InMemoryOutput;
 
@@ -57,10 +59,13 @@ impl QueueOutputs {
     }
 
     /// Says what [`Self::send_all`] will send. The reports are written first, since messages cannot be taken back.
-    pub(crate) fn remarks_for(&self, outgoing: &Outgoing<'_>) -> impl Iterator<Item = String> {
-        let valid = self.valid.as_ref().map(|output| output.remark(outgoing.valid.len()));
-        let rejects = self.rejects.as_ref().map(|output| output.remark(outgoing.rejects.len()));
-        valid.into_iter().chain(rejects)
+    pub(crate) fn report(&self, outgoing: &Outgoing<'_>, outcome: &mut Outcome) {
+        if let Some(valid) = &self.valid {
+            valid.report(OutputRole::Valid, outgoing.valid.len(), outcome);
+        }
+        if let Some(rejects) = &self.rejects {
+            rejects.report(OutputRole::Rejects, outgoing.rejects.len(), outcome);
+        }
     }
 
     /// Sends the messages of a run on files. It waits as long for a full queue as for a lost connection.
@@ -101,9 +106,14 @@ impl QueueOutputs {
     }
 
     /// Says what a stream has sent.
-    pub(super) fn stream_remarks(&self) -> impl Iterator<Item = String> {
-        let sent = self.outputs().map(|output| output.remark(output.sent));
-        sent.chain(self.full_output().map(|output| format!("{}: {STOPPED_WHILE_FULL}", output.queue.name())))
+    pub(super) fn report_stream(&self, outcome: &mut Outcome) {
+        for (role, output) in [(OutputRole::Valid, &self.valid), (OutputRole::Rejects, &self.rejects)] {
+            if let Some(output) = output {
+                output.report(role, output.sent, outcome);
+            }
+        }
+        let full = self.full_output();
+        outcome.remarks.extend(full.map(|output| format!("{}: {STOPPED_WHILE_FULL}", output.queue.name())));
     }
 
     fn outputs(&self) -> impl Iterator<Item = &QueueOutput> {
@@ -120,8 +130,12 @@ impl QueueOutput {
         Ok(Self { producer: queue.producer()?, queue, sent: 0, has_reported_full: false, is_full: false })
     }
 
-    fn remark(&self, count: usize) -> String {
-        format!("sent {} to {}", counted(count, "message"), self.queue.name())
+    fn report(&self, role: OutputRole, count: usize, outcome: &mut Outcome) {
+        let name = self.queue.name();
+        outcome.remarks.push(format!("sent {} to {name}", counted(count, "message")));
+        if count > 0 {
+            outcome.outputs.push(Output::new(role, name, Medium::Queue, count as u64, Unit::Message));
+        }
     }
 
     fn send(&mut self, messages: &mut [Message<'_>], keep_waiting: KeepWaiting<'_>) -> Result<(), Error> {

@@ -10,7 +10,8 @@ use crate::job::run::RunPlan;
 use crate::libxml::with_name_scope;
 use crate::model::finding::{Finding, Severity};
 use crate::model::findings::Findings;
-use crate::model::outcome::{Input, Outcome};
+use crate::model::outcome::{Generated, Input, Outcome};
+use crate::model::outputs::Unit;
 use crate::xpath::Now;
 
 /// A consumer may run for months, so the outcome lists only this many findings.
@@ -40,6 +41,7 @@ pub(super) struct Stream<'x> {
     now: Option<Now>,
     redact: Option<fn(&Findings) -> Findings>,
     total: Input,
+    generated: Option<Generated>,
     findings: Findings,
     findings_left_out: usize,
 }
@@ -58,7 +60,9 @@ impl Stream<'_> {
         feed: impl FnOnce(&mut Stream<'_>) -> Result<(), Error>,
     ) -> Result<(), Error> {
         let StreamPlan { name, each_message, now, redact, allow_empty } = plan;
-        let total = Input { file: name.display().to_string(), passed: true, ..Input::default() };
+        let generated = matches!(each_message, MessagePlan::Generate { .. }).then(Generated::default);
+        let unit = if generated.is_some() { Unit::Row } else { Unit::Record };
+        let total = Input { file: name.display().to_string(), passed: true, unit, ..Input::default() };
         let schemas;
         let processor = match each_message {
             MessagePlan::Generate { mut plan, source } => {
@@ -68,7 +72,8 @@ impl Stream<'_> {
             }
             MessagePlan::Check(plan) => Processor::checking(plan, name),
         };
-        let mut stream = Stream { processor, now, redact, total, findings: Findings::default(), findings_left_out: 0 };
+        let mut stream =
+            Stream { processor, now, redact, total, generated, findings: Findings::default(), findings_left_out: 0 };
         feed(&mut stream)?;
         stream.finish(allow_empty, outcome);
         Ok(())
@@ -87,7 +92,10 @@ impl Stream<'_> {
     }
 
     /// Adds a message to the totals. Call this only once its outputs are delivered, since it may come again until then.
-    pub(super) fn count(&mut self, Verdict { input, findings, .. }: Verdict) {
+    pub(super) fn count(&mut self, Verdict { input, generated, findings, .. }: Verdict) {
+        if let Some((total, generated)) = self.generated.as_mut().zip(generated) {
+            *total += generated;
+        }
         self.total.passed &= input.passed;
         self.total.valid += input.valid;
         self.total.rejected += input.rejected;
@@ -110,6 +118,8 @@ impl Stream<'_> {
             outcome.remarks.push(format!("the last {left_out} findings are not listed; each reject has its reasons"));
         }
         outcome.inputs = vec![self.total];
+        outcome.generated = self.generated;
+        outcome.names_valid_output = true;
         *outcome.findings.packed_mut() = self.findings;
         self.processor.finish(outcome);
     }

@@ -10,6 +10,7 @@ use super::state::{Processed, Stream, StreamPlan};
 use crate::error::Error;
 use crate::input::table::Body;
 use crate::model::outcome::Outcome;
+use crate::model::outputs::{Medium, Output, OutputRole, Unit};
 use crate::output::Side;
 use crate::report::JsonFindings;
 
@@ -42,7 +43,15 @@ enum Reject<'a> {
 }
 
 pub(crate) fn stream_stdio(plan: StreamPlan, outcome: &mut Outcome) -> Result<(), Error> {
-    Stream::run(plan, outcome, answer_each_line)
+    Stream::run(plan, outcome, answer_each_line)?;
+    let rejects = outcome.inputs.iter().map(|input| input.rejected).sum();
+    let counts =
+        [(OutputRole::Valid, outcome.records().valid, Unit::Record), (OutputRole::Rejects, rejects, Unit::Reject)];
+    let filled = counts.into_iter().filter(|&(_, count, _)| count > 0);
+    outcome
+        .outputs
+        .extend(filled.map(|(role, count, unit)| Output::new(role, STDIO_NAME, Medium::Stream, count, unit)));
+    Ok(())
 }
 
 fn answer_each_line(stream: &mut Stream<'_>) -> Result<(), Error> {

@@ -1,6 +1,6 @@
 //! Groups findings by cause: the same severity, rule and field, and a message of the same kind but for its numbers.
 
-use std::cmp::Reverse;
+use std::cmp::{Reverse, min_by_key};
 
 use hashbrown::HashMap;
 use sha2::{Digest, Sha256};
@@ -28,16 +28,21 @@ pub(crate) fn of(findings: &Findings) -> Vec<Cause> {
     let mut index_of = HashMap::new();
     for (index, (finding, heading)) in findings.iter().zip(findings.headings()).enumerate() {
         let words = finding.typed_message().kind();
-        let key = (heading.severity, heading.rule, heading.field, shape(&words));
+        let words = words.trim();
+        let key = (heading.severity, heading.rule, heading.field, key_of(words));
         let found = *index_of.entry(key).or_insert_with(|| {
-            causes.push(Cause { title: words.clone(), members: Vec::new(), first: finding.clone(), is_uniform: true });
+            causes.push(Cause {
+                title: words.to_owned(),
+                members: Vec::new(),
+                first: finding.clone(),
+                is_uniform: true,
+            });
             causes.len() - 1
         });
         let cause = &mut causes[found];
         cause.is_uniform &= finding.message == cause.first.message;
         if cause.title != words {
-            let kept = |(one, other)| if one == other { one } else { VARIES };
-            cause.title = tokens(&cause.title).zip(tokens(&words)).map(kept).collect();
+            cause.title = tokens(&cause.title).zip(tokens(words)).map(|(one, other)| shared(one, other)).collect();
         }
         cause.members.push(index);
     }
@@ -46,6 +51,12 @@ pub(crate) fn of(findings: &Findings) -> Vec<Cause> {
     }
     causes.sort_by_key(|cause| (cause.first.severity, Reverse(cause.members.len())));
     causes
+}
+
+/// What a title keeps of the tokens at one position of two messages. Unless they are numbers, they differ at most in
+/// spaces.
+fn shared<'a>(one: &'a str, other: &'a str) -> &'a str {
+    if one != other && one.starts_with(is_number_part) { VARIES } else { min_by_key(one, other, |token| token.len()) }
 }
 
 fn is_number_part(character: char) -> bool {
@@ -64,7 +75,14 @@ fn tokens(mut rest: &str) -> impl Iterator<Item = &str> {
 
 /// What the messages of one cause have in common.
 pub(crate) fn cause_key(finding: &Finding) -> String {
-    shape(&finding.typed_message().kind())
+    key_of(&finding.typed_message().kind())
+}
+
+/// Spaces do not count, since those around a value stay in the message of a rule's author.
+fn key_of(words: &str) -> String {
+    let mut key = shape(words).into_bytes();
+    key.retain(|&byte| byte != b' ');
+    String::from_utf8(key).expect("a space is a whole character")
 }
 
 /// Replaces each number with 0, since a number in a message is often a line or a length that varies within one cause.
@@ -82,7 +100,7 @@ impl Fingerprints {
     /// The fingerprint of the next finding. Identical findings are numbered, so every fingerprint is unique.
     pub(crate) fn next(&mut self, file: &str, finding: &Finding) -> String {
         let steps = finding.path.iter().flat_map(|path| path.split('/')).filter_map(|step| step.split('[').next());
-        let words = cause_key(finding);
+        let words = shape(&finding.typed_message().fingerprint_kind());
         let parts = [&finding.record, &finding.value].map(|part| part.as_deref().unwrap_or_default());
         let mut hash = Sha256::new();
         for part in [file, &finding.rule, &words].into_iter().chain(parts).chain(steps) {

@@ -1,9 +1,12 @@
 //! One thing that is wrong with the data, and where to fix it.
 
-use crate::model::message::{Arguments, Message};
 use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
+
+use compact_str::CompactString;
+
+use crate::model::message::{Arguments, Message};
 
 /// Whether a finding rejects its record.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Default, serde::Deserialize)]
@@ -43,6 +46,8 @@ pub struct Finding {
     pub file: String,
     /// The line, counted from 1, unless the whole file is meant.
     pub line: Option<u64>,
+    /// In a table, the row as a spreadsheet numbers it. It is less than the line after a cell with line breaks.
+    pub row: Option<u64>,
     /// In a table, the cell's number. In XML, the character where the node starts.
     pub column: Option<u64>,
     /// In a workbook, the sheet and the cell, such as `Loans!B5`, or the row, such as `Loans!5:5`.
@@ -63,6 +68,8 @@ pub struct Finding {
     pub detail: Option<String>,
     /// Its line, column, path and value are those of the XML that a stylesheet made of the file.
     pub is_transformed: bool,
+    /// The header of the cell, where `column` is a cell's number. Unlike `field`, it never names a computed column.
+    pub(crate) header: Option<CompactString>,
     /// The text of its [`StepNamespaces`]. It is a copy, since a finding outlives the names of its run.
     pub(crate) namespaces: Option<Arc<str>>,
     pub(crate) assertion: Option<Arc<Assertion>>,

@@ -3,5 +3,7 @@
 pub(crate) mod causes;
 pub(crate) mod finding;
 pub(crate) mod findings;
+pub(super) mod max_rejects;
 pub(crate) mod outcome;
+pub(crate) mod outputs;
 pub(super) mod violation;

@@ -1,10 +1,13 @@
 //! What a run found and wrote.
 
 use std::fmt;
+use std::ops::AddAssign;
 use std::path::{Path, PathBuf};
 
+use crate::model::MaxRejects;
 use crate::model::finding::Finding;
 use crate::model::findings::FindingList;
+use crate::model::outputs::{Output, Unit};
 
 /// The result of a run that could be done, whether or not the data passed.
 #[derive(Debug, Clone, PartialEq, Eq, Default)]
@@ -22,6 +25,16 @@ pub struct Outcome {
     pub earlier_files: Vec<FileChange>,
     /// There was neither an XSD nor a rule to check against.
     pub well_formed_only: bool,
+    /// The records that a template made of the rows. It is `None` where the inputs count their records themselves.
+    pub(crate) generated: Option<Generated>,
+    /// How many of the skipped records `once` had sent in earlier runs.
+    pub(crate) sent_before: u64,
+    /// Where the records and the rows went: the valid outputs, then the rejects, then the skipped rows.
+    pub(crate) outputs: Vec<Output>,
+    /// The valid records were to go somewhere, whether or not any did.
+    pub(crate) names_valid_output: bool,
+    /// `redact` has taken the data values out.
+    pub(crate) is_redacted: bool,
     /// The run's `now`.
     pub(crate) time: jiff::Timestamp,
     /// The position of each remark that starts with the name of an output, and that name.
@@ -47,6 +60,19 @@ impl Outcome {
     /// Whether every input passed.
     pub fn passed(&self) -> bool {
         self.inputs.iter().all(|input| input.passed)
+    }
+
+    /// What became of the records. Unlike [`Self::inputs`], it counts an order with all its lines as one, and no row of a
+    /// lookup. A file that was refused as expected is not counted.
+    pub fn records(&self) -> Records {
+        if let Some(generated) = self.generated {
+            return generated.records;
+        }
+        let mut records = Records::default();
+        for input in self.inputs.iter().filter(|input| input.expected_errors.is_empty()) {
+            records += Records { valid: input.valid, rejected: input.rejected, skipped: input.skipped };
+        }
+        records
     }
 
     /// Every finding, made one at a time, so that even millions take little memory.
@@ -85,6 +111,48 @@ impl Outcome {
     }
 }
 
+/// What became of the records of a run.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
+#[non_exhaustive]
+pub struct Records {
+    /// Those that were accepted.
+    pub valid: u64,
+    /// Those that were rejected.
+    pub rejected: u64,
+    /// Those that `once` or `when` left out. A row that a template filters out gives no record.
+    pub skipped: u64,
+}
+
+impl Records {
+    /// All of them: each is valid, rejected or skipped.
+    pub fn read(&self) -> u64 {
+        self.valid + self.rejected + self.skipped
+    }
+}
+
+impl AddAssign for Records {
+    fn add_assign(&mut self, other: Self) {
+        self.valid += other.valid;
+        self.rejected += other.rejected;
+        self.skipped += other.skipped;
+    }
+}
+
+/// What a template made of the rows of its sources.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
+pub(crate) struct Generated {
+    pub records: Records,
+    /// The rejected rows that belong to no record, such as orphans and repeated parents.
+    pub rejects_in_no_record: u64,
+}
+
+impl AddAssign for Generated {
+    fn add_assign(&mut self, other: Self) {
+        self.records += other.records;
+        self.rejects_in_no_record += other.rejects_in_no_record;
+    }
+}
+
 /// What became of the rows of one source, or the records of one XML file.
 #[derive(Debug, Clone, PartialEq, Eq, Default)]
 #[non_exhaustive]
@@ -102,12 +170,21 @@ pub struct Input {
     /// If its check has `expect` and it was refused as expected, the rules that refused it. It has then passed, and
     /// has no findings.
     pub expected_errors: Vec<String>,
+    /// What its counts are of.
+    pub(crate) unit: Unit,
+    /// It is `None` for a stream, where the limit holds for each message by itself.
+    pub(crate) max_rejects: Option<MaxRejects>,
 }
 
 impl Input {
     /// All of its rows or records: each is valid, rejected or skipped.
     pub fn read(&self) -> u64 {
         self.valid + self.rejected + self.skipped
+    }
+
+    /// The most rejects that `max-rejects` allows it.
+    pub(crate) fn most_rejects(&self) -> Option<u64> {
+        Some(self.max_rejects?.among(self.valid + self.rejected))
     }
 
     /// Its result in a report, unless it failed.

@@ -10,6 +10,7 @@ use serde::ser::SerializeSeq;
 use crate::model::causes::Cause;
 use crate::model::finding::{Excerpt, Finding, Lines};
 use crate::model::findings::Findings;
+use crate::report::place;
 use crate::report::text::{printable, printable_cow, printable_lines};
 
 /// Excerpts come in blocks of this many, each parsed only when it is looked at.
@@ -24,7 +25,7 @@ struct Data<'a> {
     findings: Entries<'a>,
 }
 
-/// Cause, file, line, column, cell, record, path, value and message. A list is a third the size of an object.
+/// Cause, file, line, column, place, record, path, value and message. A list is a third the size of an object.
 #[derive(Serialize)]
 struct Entry<'a>(usize, usize, Option<u64>, Option<u64>, Text<'a>, Text<'a>, Text<'a>, Text<'a>, Text<'a>);
 
@@ -40,21 +41,11 @@ impl Serialize for Entries<'_> {
     fn serialize<S: serde::Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
         let mut list = out.serialize_seq(Some(self.findings.len()))?;
         for (finding, &cause) in self.findings.iter().zip(&self.causes) {
-            let [cell, record, path, value] = [&finding.cell, &finding.record, &finding.path, &finding.value]
-                .map(|text| Text(text.as_deref().unwrap_or_default()));
-            let file = self.files[finding.file.as_str()];
-            let message = Text(&finding.message);
-            list.serialize_element(&Entry(
-                cause,
-                file,
-                finding.line,
-                finding.column,
-                cell,
-                record,
-                path,
-                value,
-                message,
-            ))?;
+            let [record, path, value] =
+                [&finding.record, &finding.path, &finding.value].map(|text| Text(text.as_deref().unwrap_or_default()));
+            let (file, line, column) = (self.files[finding.file.as_str()], finding.line, finding.column);
+            let (place, message) = (place::in_words(&finding), Text(&finding.message));
+            list.serialize_element(&Entry(cause, file, line, column, Text(&place), record, path, value, message))?;
         }
         list.end()
     }

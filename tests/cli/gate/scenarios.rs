@@ -97,7 +97,7 @@ fn a_file_that_is_refused_as_expected_passes_in_every_report() {
         assert!(!report.contains("not a whole number") && !report.contains("<failure"), "{name}: {report}");
     }
     assert!(work.read("r.md").contains("| bad/a.xml | 1 | 0 | 1 | 0 | refused as expected |"));
-    assert!(work.read("r.html").contains("With 2 files refused as expected."));
+    assert!(work.read("r.html").contains("2 files were refused as expected."));
     assert_eq!(work.files().keys().filter(|name| name.starts_with("out/")).collect::<Vec<_>>(), ["out/good.xml"]);
     assert!(!work.run("check --format github").exits(0).stdout.contains("::"));
     let run = work.run("check --format json").exits(0);

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use hashbrown::HashMap;
 
-use super::{CellKind, ColumnOrigin, LineRun, Markers, Places, Ragged, RowError, Sheets, Table};
+use super::{CellKind, ColumnOrigin, Markers, Places, Ragged, RowError, Sheets, Table};
 use crate::error::{Error, Mistake};
 use crate::input::table::column::{Full, TextColumn};
 use crate::input::table::first_run::FirstRun;
@@ -23,6 +23,7 @@ const RECENT_ERRORS: usize = 8;
 pub(crate) struct TableBuilder {
     table: Table,
     missing_cells: usize,
+    extra_lines: Option<u64>,
 }
 
 impl TableBuilder {
@@ -59,7 +60,7 @@ impl TableBuilder {
             skipped_rows: 0,
             first_run: None,
         };
-        Ok(Self { table, missing_cells: 0 })
+        Ok(Self { table, missing_cells: 0, extra_lines: None })
     }
 
     pub(in crate::input::table) fn with_dialect(mut self, dialect: Option<Dialect>) -> Self {
@@ -115,8 +116,14 @@ impl TableBuilder {
         self
     }
 
+    /// Says that the rows from here on have numbers as in a spreadsheet, which are less than their lines by so many.
+    pub(crate) fn set_extra_lines(&mut self, extra_lines: Option<u64>) {
+        self.extra_lines = extra_lines;
+    }
+
     /// Says that the rows from here on are in this sheet.
     pub(in crate::input::table) fn start_sheet(&mut self, name: &str) {
+        self.extra_lines = Some(0);
         self.table.sheets.starts.push((self.table.rows, name.to_owned()));
     }
 
@@ -217,11 +224,7 @@ impl TableBuilder {
     /// Ends the row of an XML record or of a database, which has every cell and counts even if all are blank.
     #[inline]
     pub(crate) fn end_record(&mut self, line: u64) {
-        let row = self.table.rows;
-        if self.table.lines.last().is_none_or(|run| run.line + u64::from(row - run.row) != line) {
-            self.table.lines.push(LineRun { row, line });
-        }
-        self.table.rows += 1;
+        self.table.count_row(line, self.extra_lines);
     }
 
     /// Finishes the table. A reject file is turned back into the rows of its source.

@@ -3,7 +3,7 @@
 use hashbrown::HashMap;
 
 use super::files::FileRows;
-use super::{CellKind, ColumnOrigin, LineRun, Ragged, RowError, Sheets, Table, TableBuilder, TotalsRow};
+use super::{CellKind, ColumnOrigin, Ragged, RowError, Sheets, Table, TableBuilder, TotalsRow};
 use crate::error::{Error, Mistake};
 use crate::input::table::column::Full;
 use crate::input::table::feedback::cells_for_reject_file;
@@ -194,11 +194,7 @@ impl Table {
                 error.column.and_then(|column| Some(columns.iter().position(|&other| other == Some(column))? as u16));
             self.row_errors.push(RowError { row: self.rows, column, message: error.message.clone() });
         }
-        let line = from.line(row);
-        if self.lines.last().is_none_or(|run| run.line + u64::from(self.rows - run.row) != line) {
-            self.lines.push(LineRun { row: self.rows, line });
-        }
-        self.rows += 1;
+        self.count_row(from.line(row), from.extra_lines(row));
         Ok(())
     }
 

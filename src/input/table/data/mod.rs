@@ -73,6 +73,9 @@ struct Ragged {
 struct LineRun {
     row: u32,
     line: u64,
+    /// How many earlier lines start no row in a spreadsheet, such as the second line of a cell. It is `None` for a
+    /// format that people read by lines, and not by rows.
+    extra_lines: Option<u64>,
 }
 
 #[derive(Debug, Clone)]
@@ -266,8 +269,37 @@ impl Table {
 
     /// The line of the file where a row starts, counted from 1.
     pub(crate) fn line(&self, row: u32) -> u64 {
-        let run = self.lines[self.lines.partition_point(|run| run.row <= row) - 1];
+        let run = self.line_run(row);
         run.line + u64::from(row - run.row)
+    }
+
+    /// The number that a spreadsheet shows beside a row. It is `None` for a format that no spreadsheet opens as rows.
+    pub(crate) fn row_number(&self, row: u32) -> Option<u64> {
+        Some(self.line(row) - self.extra_lines(row)?)
+    }
+
+    pub(super) fn extra_lines(&self, row: u32) -> Option<u64> {
+        self.line_run(row).extra_lines
+    }
+
+    fn line_run(&self, row: u32) -> LineRun {
+        self.lines[self.lines.partition_point(|run| run.row <= row) - 1]
+    }
+
+    /// Counts the row whose cells were just pushed.
+    #[inline]
+    fn count_row(&mut self, line: u64, extra_lines: Option<u64>) {
+        let row = self.rows;
+        let goes_on = |run: &LineRun| run.line + u64::from(row - run.row) == line && run.extra_lines == extra_lines;
+        if !self.lines.last().is_some_and(goes_on) {
+            self.lines.push(LineRun { row, line, extra_lines });
+        }
+        self.rows += 1;
+    }
+
+    /// The header above the cell that has this number in a finding.
+    pub(crate) fn header_of(&self, row: u32, cell_number: u64) -> &str {
+        self.headers.get(self.position_of(row, cell_number)).map_or("", |header| header.trim())
     }
 
     /// A column's number in a finding, counted from 1.

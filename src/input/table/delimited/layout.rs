@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use memchr::{memchr, memmem};
 
 use super::DelimitedSettings;
-use super::split::Splitter;
+use super::split::{Row, Splitter};
 use crate::input::table::added_columns::filled_width;
 use crate::input::table::column::TextColumn;
 use crate::input::table::feedback::ADDED_COLUMNS;
@@ -35,6 +35,20 @@ pub(super) struct Layout {
 pub(super) struct Position {
     pub offset: usize,
     pub line: u64,
+    /// How many earlier lines start no row in a spreadsheet.
+    pub extra_lines: u64,
+}
+
+impl Position {
+    /// Where the row after `row` starts.
+    #[inline]
+    pub(super) fn after(self, row: &Row) -> Self {
+        Self {
+            offset: self.offset + row.length,
+            line: self.line + row.inner_lines + 1,
+            extra_lines: self.extra_lines + row.inner_lines,
+        }
+    }
 }
 
 /// The first rows that are not empty, as one splitter reads them.
@@ -55,8 +69,9 @@ impl Layout {
     /// `head` is the whole file if `is_last`. `usual` is the delimiter that the file's name suggests.
     pub(super) fn find(head: &str, is_last: bool, usual: u8, settings: &DelimitedSettings) -> Option<Self> {
         let (named, start) = match separator_line(head) {
-            Some((delimiter, offset)) => (Some(delimiter), Position { offset, line: 2 }),
-            None => (None, Position { offset: 0, line: 1 }),
+            // Excel does not show the line that names the delimiter.
+            Some((delimiter, offset)) => (Some(delimiter), Position { offset, line: 2, extra_lines: 1 }),
+            None => (None, Position { offset: 0, line: 1, extra_lines: 0 }),
         };
         let delimiters: Vec<u8> = match settings.delimiter.or(named) {
             Some(given) => vec![given],
@@ -109,7 +124,7 @@ impl Sample {
             cells.truncate(0);
             // A broken quote ends the sample; reading the rows reports it.
             let Ok(row) = splitter.row(&head[at.offset..], is_last, &mut cells) else { break };
-            let next = Position { offset: at.offset + row.length, line: at.line + row.inner_lines + 1 };
+            let next = at.after(&row);
             if !cells.tail(0).all(is_blank) {
                 sample.rows.push(cells.tail(0).map(str::to_owned).collect());
                 sample.places.push(Place {

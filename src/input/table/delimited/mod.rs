@@ -161,15 +161,14 @@ impl<R: Read> Input<'_, R> {
     }
 
     fn read_rows(mut self, layout: &Layout, mut builder: TableBuilder) -> Result<Table, Error> {
-        let mut offset = layout.data.offset;
-        let mut line = layout.data.line;
+        let mut at = layout.data;
         let named = filled_width(&layout.headers);
         let mut repeated = match &layout.header_rows[..] {
             [upper, lower] => RepeatedHeaders::new(lower).under(upper),
             _ => RepeatedHeaders::new(&layout.headers),
         };
-        while offset < self.text.len() || !self.is_last {
-            let text = &self.text[offset..];
+        while at.offset < self.text.len() || !self.is_last {
+            let (text, line) = (&self.text[at.offset..], at.line);
             let start = builder.row_start();
             if text.starts_with(MISREAD_BOM) && !self.is_utf8 {
                 let message =
@@ -180,8 +179,7 @@ impl<R: Read> Input<'_, R> {
                 Ok(row) if repeated.is_repeated_header(builder.cells().tail(start).enumerate(), self.path, line)? => {
                     builder.repeat_header();
                     builder.cells().truncate(start);
-                    offset += row.length;
-                    line += row.inner_lines + 1;
+                    at = at.after(&row);
                 }
                 Ok(row) => {
                     if row.multiline_cell.or(row.misquoted_cell).is_some() {
@@ -191,13 +189,13 @@ impl<R: Read> Input<'_, R> {
                         fit_trailing_cells(builder.cells(), start, named, layout)
                             .map_err(|_| self.stopped(&Stop::Full, line))?;
                     }
+                    builder.set_extra_lines(Some(at.extra_lines));
                     builder.end_row(line)?;
-                    offset += row.length;
-                    line += row.inner_lines + 1;
+                    at = at.after(&row);
                 }
                 Err(Stop::NeedsMore) => {
                     builder.cells().truncate(start);
-                    self.text.drain(..std::mem::take(&mut offset));
+                    self.text.drain(..std::mem::take(&mut at.offset));
                     self.read_more()?;
                 }
                 Err(stop) => return Err(self.stopped(&stop, line)),

@@ -144,6 +144,7 @@ fn read_group(group: &dyn RowGroupReader, fields: &[Field], builder: &mut TableB
             for column in &mut columns {
                 column.push(row, &mut spelled, builder)?;
             }
+            builder.set_extra_lines(Some(0));
             builder.end_record(u64::from(builder.len()) + 1);
         }
         rows_left -= rows as i64;

@@ -24,7 +24,7 @@ use std::sync::Arc;
 use hashbrown::{HashMap, HashSet};
 
 use super::original::{FirstRound, OriginalResults};
-use super::{Run, RunDecision, Worker, decided, dependents, names, once, records, row_violations, trial};
+use super::{Run, RunDecision, Worker, counts, decided, dependents, names, once, records, row_violations, trial};
 use crate::engine::key_retries::DuplicateKeys;
 use crate::engine::keys::Keys;
 use crate::engine::ledger::Ledger;
@@ -37,6 +37,7 @@ use crate::generate::{
 };
 use crate::input::xml::{self, Edit, XmlFile};
 use crate::model::outcome::OutputRemark;
+use crate::model::outputs::{Medium, Output, OutputRole, Unit};
 use crate::model::wording::{counted, listed};
 use crate::model::{Name, NodeId, Tree};
 use crate::output::{Purpose, Role, XmlOutput};
@@ -150,6 +151,8 @@ pub(super) fn append(
     let mut output = XmlOutput::create(&run.session.staging, &file.path)?;
     xml::copy_edited(file, &appended.edits, &mut output).map_err(Error::writing(&file.path))?;
     output.finish()?;
+    let records = counts::with_elements(generator, accepted);
+    run.session.add_output(Output::new(OutputRole::Valid, &file.path, Medium::Appended, records, Unit::Record));
     Ok(decision)
 }
 

@@ -83,7 +83,7 @@ impl Findings {
 impl Pack for Finding {
     fn kind(&self) -> impl Hash + Eq {
         let assertion = self.assertion.as_ref().map(Arc::as_ptr);
-        let headers = self.row().map(|row| Arc::as_ptr(&row.headers));
+        let headers = self.shown_row().map(|row| Arc::as_ptr(&row.headers));
         let field = FixedState::default().hash_one(&self.field) % MODELS_PER_RULE;
         (self.severity, &self.rule, field, self.is_transformed, assertion, headers)
     }
@@ -96,6 +96,9 @@ impl Pack for Finding {
         for (value, other) in self.other_texts().into_iter().zip(model.other_texts()) {
             out.optional(value, other);
         }
+        // A row is mostly its line, so the difference takes one byte.
+        out.put(self.row.map(|row| self.line.unwrap_or(0).wrapping_sub(row)));
+        out.put(unless_same(self.header.as_deref(), model.header.as_deref()));
         out.put(unless_same(self.namespaces.as_deref(), model.namespaces.as_deref()));
         match self.excerpt.as_deref() {
             Some(Excerpt::Row(Row { skipped, cells, marked, .. })) => out.put((skipped, cells, marked)),
@@ -112,11 +115,16 @@ impl Pack for Finding {
         let message = from.text(&model.message);
         let arguments = Arguments::unpack(&message, &model.arguments, &model.message, from);
         let [record, key, path, value, detail] = model.other_texts().map(|other| from.optional(other));
+        let row = from.take::<Option<u64>>().map(|difference| line.unwrap_or(0).wrapping_sub(difference));
+        let header = match from.take::<Option<Option<&str>>>() {
+            Some(value) => value.map(Into::into),
+            None => model.header.clone(),
+        };
         let namespaces = match from.take::<Option<Option<&str>>>() {
             Some(value) => value.map(Arc::from),
             None => model.namespaces.clone(),
         };
-        let excerpt = match model.row() {
+        let excerpt = match model.shown_row() {
             Some(Row { headers, .. }) => {
                 let (skipped, cells, marked) = from.take();
                 Some(Excerpt::Row(Row { headers: Arc::clone(headers), skipped, cells, marked }))
@@ -129,6 +137,8 @@ impl Pack for Finding {
             rule: model.rule.clone(),
             file: file.to_owned(),
             line,
+            row,
+            header,
             column,
             cell,
             field: field.map(str::to_owned),
@@ -156,7 +166,7 @@ impl Finding {
         [&self.record, &self.key, &self.path, &self.value, &self.detail]
     }
 
-    fn row(&self) -> Option<&Row> {
+    fn shown_row(&self) -> Option<&Row> {
         if let Excerpt::Row(row) = self.excerpt.as_deref()? { Some(row) } else { None }
     }
 }
@@ -168,9 +178,9 @@ mod tests {
     fn any_finding(random: &mut fastrand::Rng, headers: &Arc<[String]>) -> Finding {
         let mut text = || (0..random.usize(..3)).map(|_| if random.bool() { "a" } else { "é" }).collect::<String>();
         let [rule, file, message, before, marked, after] = std::array::from_fn(|_| text());
-        let [cell, field, record, key, path, value, detail] =
+        let [cell, header, field, record, key, path, value, detail] =
             std::array::from_fn(|_| Some(text()).filter(|text| text != "a"));
-        let [line, column] = std::array::from_fn(|_| Some(random.u64(..4) << 33).filter(|&number| number > 0));
+        let [line, row, column] = std::array::from_fn(|_| Some(random.u64(..4) << 33).filter(|&number| number > 0));
         let excerpt = match random.u8(..3) {
             0 => None,
             1 => Some(Excerpt::Lines(Lines { first_line: random.u64(..), before, marked, after })),
@@ -184,6 +194,8 @@ mod tests {
             rule,
             file,
             line,
+            row,
+            header: header.map(Into::into),
             column,
             cell,
             field,

@@ -80,6 +80,8 @@ pub(crate) enum Role {
     Suggestion,
     /// Text with quotes that are not ours, such as an expression or a database's error. They may hold data.
     Foreign,
+    /// Several values and the words between them, which the first release masked as one. Only fingerprints use it.
+    Joined,
     /// The list of a table's columns. In a table that lacks its header, that is a row of data.
     Columns,
     /// The name of a column that was not found.

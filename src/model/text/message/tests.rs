@@ -13,7 +13,11 @@ fn a_value_is_masked_whatever_it_holds_and_whatever_stands_around_it() {
         for (before, after) in surroundings.iter().flat_map(|before| surroundings.map(|after| (before, after))) {
             let message = message!("{}v is {}, not {}; {}", before, value, value, after);
             assert!(!masked(&message).contains("SECRET"), "{message:?}");
-            assert_eq!(masked(&message), masked(&message.text().into()));
+            let by_its_quotes = Message::from(message.text()).fingerprint_kind();
+            let fixed = message.clone().with_fixed_masks();
+            for form in [&message, &message.masked(), &fixed, &fixed.masked()] {
+                assert_eq!(form.fingerprint_kind(), by_its_quotes, "{message:?}");
+            }
         }
     }
 }
@@ -29,6 +33,15 @@ fn a_suggestion_is_masked_and_is_no_part_of_the_kind() {
     let message = message!("is {}{} here", Message::value("kg"), Message::did_you_mean("kg", ["KG"]));
     assert_eq!(masked(&message), r#"is "***"; did you mean "***"? here"#);
     assert_eq!([message.kind(), message.masked().kind()], [r#"is "***" here"#; 2]);
+}
+
+#[test]
+fn a_space_at_the_end_of_a_value_changes_only_the_kind_that_fingerprints_use() {
+    let message = message!("is {}; allowed: KG{}", Message::value("KG "), Message::did_you_mean("KG ", ["KG"]));
+    assert_eq!(masked(&message), r#"is "***"; allowed: KG; did you mean "***"?"#);
+    for form in [message.masked(), message.clone().with_fixed_masks(), message] {
+        assert_eq!([form.kind(), form.fingerprint_kind()], [r#"is "***"; allowed: KG"#, r#"is "***"?"#]);
+    }
 }
 
 #[test]

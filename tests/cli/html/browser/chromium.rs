@@ -3,56 +3,53 @@
 use std::io::{BufRead, BufReader, Write};
 use std::path::Path;
 use std::process::{Child, ChildStdout, Command, Stdio};
-use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 use tempfile::TempDir;
+
+use super::{Driver, Key, wait_until};
 
 /// Chromium reads commands from descriptor 3 and answers on 4. As root it cannot use its sandbox.
 const START: &str = r#"
 browser=$(command -v "${CHROMIUM:-chromium}" || command -v chromium-browser || command -v google-chrome) || exit
 exec "$browser" --headless --disable-gpu --disable-quic --no-first-run --disable-background-networking \
-    --disable-component-update --disable-sync $([ "$(id -u)" = 0 ] && echo --no-sandbox) \
+    --disable-component-update --disable-sync --no-proxy-server --host-resolver-rules='MAP * ~NOTFOUND' \
+    $([ "$(id -u)" = 0 ] && echo --no-sandbox) \
     --user-data-dir="$1" --remote-debugging-pipe about:blank 3<&0 4>&1 </dev/null >/dev/null 2>&1"#;
-/// Turns a hang into a failure.
-const PATIENCE: Duration = Duration::from_secs(120);
+const MISSING: &str = "Chromium is not on the PATH, or has stopped; run `make browser-test`, or set CHROMIUM";
 
-pub struct Browser {
+pub(super) struct Chromium {
     process: Child,
     answers: BufReader<ChildStdout>,
     session: Option<Value>,
     calls: u64,
-    /// Exceptions, and whatever the content security policy has blocked.
-    pub complaints: Vec<Value>,
     _profile: TempDir,
 }
 
-impl Browser {
-    pub fn open(page: &Path) -> Self {
+impl Chromium {
+    pub(super) fn start(downloads: &Path) -> Self {
         let profile = TempDir::new().unwrap();
         let mut command = Command::new("sh");
         command.args(["-c", START, "sh"]).arg(profile.path()).stdin(Stdio::piped()).stdout(Stdio::piped());
         let mut process = command.spawn().unwrap();
         let answers = BufReader::new(process.stdout.take().unwrap());
-        let mut browser = Self { process, answers, session: None, calls: 0, complaints: Vec::new(), _profile: profile };
-        let downloads = json!({"behavior": "allow", "downloadPath": page.parent()});
-        browser.call("Browser.setDownloadBehavior", downloads);
+        let mut browser = Self { process, answers, session: None, calls: 0, _profile: profile };
+        browser.call("Browser.setDownloadBehavior", json!({"behavior": "allow", "downloadPath": downloads}));
         let target = browser.call("Target.createTarget", json!({"url": "about:blank"}))["targetId"].take();
         let mut attached = browser.call("Target.attachToTarget", json!({"targetId": target, "flatten": true}));
         browser.session = Some(attached["sessionId"].take());
         for domain in ["Runtime.enable", "Log.enable"] {
             browser.call(domain, json!({}));
         }
-        browser.call("Page.navigate", json!({"url": format!("file://{}", page.display())}));
-        wait_until(|| browser.value("location.protocol == 'file:' && document.readyState == 'complete'") == true);
         browser
     }
 
-    pub fn call(&mut self, method: &str, params: Value) -> Value {
-        const MISSING: &str = "Chromium is not on the PATH, or has stopped; run `make browser-test`, or set CHROMIUM";
+    fn call(&mut self, method: &str, params: Value) -> Value {
         self.calls += 1;
         let mut call = json!({"id": self.calls, "method": method, "params": params});
-        self.session.iter().for_each(|session| call["sessionId"] = session.clone());
+        if let Some(session) = &self.session {
+            call["sessionId"] = session.clone();
+        }
         write!(self.process.stdin.as_ref().unwrap(), "{call}\0").expect(MISSING);
         loop {
             let mut bytes = Vec::new();
@@ -62,63 +59,51 @@ impl Browser {
                 assert!(answer["error"].is_null(), "{method}: {answer}");
                 return answer["result"].take();
             }
-            if answer["method"] == "Runtime.exceptionThrown" || answer["method"] == "Log.entryAdded" {
-                self.complaints.push(answer);
-            }
+            // These also tell of what goes wrong while the page loads, before the test can listen in it.
+            assert!(answer["method"] != "Runtime.exceptionThrown" && answer["method"] != "Log.entryAdded", "{answer}");
         }
     }
+}
 
-    pub fn value(&mut self, expression: &str) -> Value {
+impl Driver for Chromium {
+    fn navigate(&mut self, url: &str) {
+        self.value("window.isLeft = true");
+        self.call("Page.navigate", json!({"url": url}));
+        wait_until(|| self.value("!window.isLeft && document.readyState == 'complete'") == true);
+    }
+
+    fn value(&mut self, expression: &str) -> Value {
         let mut answer = self.call("Runtime.evaluate", json!({"expression": expression, "returnByValue": true}));
         assert!(answer["exceptionDetails"].is_null(), "{expression}: {answer}");
         answer["result"]["value"].take()
     }
 
-    /// The text of each element that the selector finds.
-    pub fn texts(&mut self, selector: &str) -> Vec<String> {
-        let texts =
-            self.value(&format!("[...document.querySelectorAll({selector:?})].map(found => found.textContent)"));
-        serde_json::from_value(texts).unwrap()
-    }
-
-    pub fn focus(&mut self, selector: &str) {
-        self.value(&format!("document.querySelector({selector:?}).focus()"));
-    }
-
-    pub fn type_text(&mut self, text: &str) {
+    fn type_text(&mut self, text: &str) {
         self.call("Input.insertText", json!({"text": text}));
     }
 
-    pub fn press(&mut self, key: Key) {
-        let text = if matches!(key, Key::Enter) { "\r" } else { "" };
+    fn press(&mut self, key: Key) {
+        let (code, text) = match key {
+            Key::Tab => (9, ""),
+            Key::Enter => (13, "\r"),
+            Key::ArrowDown => (40, ""),
+        };
         for kind in ["keyDown", "keyUp"] {
-            let event =
-                json!({"type": kind, "key": format!("{key:?}"), "windowsVirtualKeyCode": key as u8, "text": text});
+            let event = json!({"type": kind, "key": format!("{key:?}"), "windowsVirtualKeyCode": code, "text": text});
             self.call("Input.dispatchKeyEvent", event);
         }
     }
+
+    fn resize(&mut self, width: u32) {
+        let screen = json!({"width": width, "height": 700, "deviceScaleFactor": 1, "mobile": false});
+        self.call("Emulation.setDeviceMetricsOverride", screen);
+    }
 }
 
-impl Drop for Browser {
+impl Drop for Chromium {
     /// Chromium ends when its pipe is closed.
     fn drop(&mut self) {
         drop(self.process.stdin.take());
         _ = self.process.wait();
-    }
-}
-
-#[derive(Debug, Clone, Copy)]
-pub enum Key {
-    Tab = 9,
-    Enter = 13,
-    ArrowDown = 40,
-}
-
-#[track_caller]
-pub fn wait_until(mut is_done: impl FnMut() -> bool) {
-    let start = Instant::now();
-    while !is_done() {
-        assert!(start.elapsed() < PATIENCE, "the browser did not get there");
-        std::thread::sleep(Duration::from_millis(20));
     }
 }
