@@ -140,15 +140,12 @@ impl<'a> Summary<'a> {
         let reason = |cause: &Cause| format!("{} ({})", cause.title, count_of(cause.members.len() as u64, "error"));
         let redacted = format!("Data values are left out of this report, and {MASK} stands in their place.");
         let topics = [
-            if self.outcome.passed() {
-                ("Why it passed", self.why_it_passed())
-            } else {
-                ("Why it failed", self.why_it_failed())
-            },
+            ("Why it failed", self.why_it_failed()),
             ("Valid output", self.on_valid_output()),
             ("Rejects", self.on_rejects()),
             ("Skipped rows", self.on_outputs(OutputRole::Skipped)),
             ("Commonest reasons", errors.map(reason).collect()),
+            ("Why it passed", if self.outcome.passed() { self.why_it_passed() } else { Vec::new() }),
             ("Redacted", Vec::from_iter(self.outcome.is_redacted.then_some(redacted))),
         ];
         let topics = topics.into_iter().map(|(name, sentences)| Topic { name, sentences });
@@ -226,7 +223,7 @@ impl<'a> Summary<'a> {
         } else if sentences.is_empty() {
             sentences.push(format!("There is nothing to send, since {}.", self.why_nothing_went_out()));
         } else if !outcome.passed() {
-            sentences.push("The run failed, but it has delivered this valid part.".to_owned());
+            sentences.push("The valid part is there although the run failed.".to_owned());
         }
         let left = outcome.earlier_files.iter().filter(|change| change.action == FileAction::Left);
         let left: Vec<String> = left.map(|change| (self.name)(&change.file.to_string_lossy())).collect();

@@ -208,7 +208,7 @@ fn the_row_of_a_lookup_that_spoils_every_record_is_in_the_workbook() {
 fn a_lookup_that_the_document_lists_is_shown_but_not_fed_back() {
     let work = Work::new();
     work.write("t.csv", "id,payer\na,P\n").write("payers.csv", "code,account\nO,1\nP,none\n");
-    work.write("rules.yaml", "rules: [{context: /all, field: p, type: integer}]");
+    work.write("rules.yaml", "record: /all/r\nrules: [{context: /all, field: p, type: integer}]");
     let sources = "t.csv\n  payers: {file: payers.csv, lookup: t, key: {code: payer}}";
     let listing = flow(sources, "{id}").replace("<r ", "<p g:each=\"$payers\">{account}</p><r ");
     work.write("f.yaml", listing + "rules: rules.yaml").run("run f.yaml --rejects r.xlsx").exits(1);

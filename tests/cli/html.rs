@@ -6,7 +6,7 @@ mod causes;
 mod in_browser;
 mod out_of_date;
 mod places;
-mod summary;
+pub mod summary;
 
 use regex::Regex;
 
@@ -19,7 +19,7 @@ const MARKUP: &str = "=</script><img src=x onerror=alert(1)><!--";
 fn with_rows(rows: &str, keys: &str) -> Work {
     let rules = "key: '@id'\nrules:\n- {id: number, field: v, type: integer}\n\
                  - {id: short, field: w, length: {max: 2}, severity: warning}";
-    let template = "<r xmlns:g='urn:xmlgate'><o g:each='$s' id='{id}'><v>{n}</v><w>{note}</w></o></r>";
+    let template = "<r xmlns:g='urn:xmlgate'><o g:each='$s' id='{id}'><v>{n}</v><w>{note}</w><w>ok</w></o></r>";
     let flow = format!("sources: {{s: s.csv}}\nrules: rules.yaml\ntemplate: {template}\n{keys}");
     with_files(&[("s.csv", &format!("id,n,note\n{rows}")), ("rules.yaml", rules), ("flow.yaml", &flow)])
 }

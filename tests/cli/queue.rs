@@ -11,6 +11,7 @@ use std::process::{Child, Command, Stdio};
 use rustix::process::{Pid, Signal, kill_process};
 
 use crate::docs;
+use crate::html::summary::{opening, topic};
 use crate::queue_client::{Got, bytes, drain, put, take_until, value};
 use crate::samples::project_copy;
 use crate::work::{Work, project};
@@ -162,6 +163,24 @@ fn a_failed_file_sends_only_its_rejects_and_a_rerun_the_same_ids() {
     assert!(rejects[0].body.ends_with(r#"; [no valid rows were written]"}"#), "{rejects:?}");
     let unmarked = shown(&rejects)[0].replace("; [no valid rows were written]", "");
     assert_eq!(shown(&drain("file-rejects")), [unmarked]);
+}
+
+#[test]
+#[ignore = "needs a broker"]
+fn the_report_says_how_many_messages_each_queue_got() {
+    let sent = |opening: &[String], name| topic(opening, name).split(" at ").next().unwrap().to_owned();
+    let work = flow("told", &format!("sources: {{rows: rows.csv}}\n{TEMPLATE}"));
+    let failed = opening(work.write("rows.csv", "id,amount\na,1\nb,0\nc,1\n"), "run flow.yaml", 1);
+    assert!(topic(&failed, "Valid output").starts_with("There is nothing to send, since the run failed"));
+    assert_eq!(sent(&failed, "Rejects"), "1 message was sent to told-rejects");
+    let passed = opening(&work, "run flow.yaml --max-rejects 1", 0);
+    assert_eq!(sent(&passed, "Valid output"), "2 messages were sent to told-valid");
+
+    put("told", [(1, bytes(r#"{"id": "d", "amount": 1}"#))]);
+    let consumed = opening(&flow("told", &rows_from("told", "max-messages: 1")), "run flow.yaml", 0);
+    assert_eq!(consumed[..2], ["[passed] Passed", "The only record was valid."]);
+    assert_eq!(sent(&consumed, "Valid output"), "1 message was sent to told-valid");
+    assert_eq!([drain("told-valid").len(), drain("told-rejects").len()], [3, 2]);
 }
 
 #[test]

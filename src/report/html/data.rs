@@ -59,6 +59,18 @@ impl Serialize for Text<'_> {
     }
 }
 
+/// A cell of a row, whose line breaks are shown as such.
+struct Cell<'a>(&'a str);
+
+impl Serialize for Cell<'_> {
+    fn serialize<S: serde::Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        if !self.0.contains('\n') {
+            return Text(self.0).serialize(out);
+        }
+        out.serialize_str(&self.0.replace("\r\n", "\n").split('\n').map(printable_cow).collect::<Vec<_>>().join("\n"))
+    }
+}
+
 #[derive(Serialize)]
 struct Block<'a> {
     headers: Vec<Vec<Text<'a>>>,
@@ -69,7 +81,7 @@ struct Block<'a> {
 #[serde(untagged)]
 enum Source<'a> {
     Lines(u64, String, String, String),
-    Row { headers: usize, skipped: usize, cells: Vec<Text<'a>>, marked: Option<usize> },
+    Row { headers: usize, skipped: usize, cells: Vec<Cell<'a>>, marked: Option<usize> },
 }
 
 /// Things that many findings share, each kept once and named by its index.
@@ -132,7 +144,7 @@ fn block(findings: &[Finding]) -> Block<'_> {
             Excerpt::Row(row) => Source::Row {
                 headers: headers.index(&*row.headers),
                 skipped: row.skipped,
-                cells: texts(&row.cells),
+                cells: row.cells.iter().map(|cell| Cell(cell)).collect(),
                 marked: row.marked,
             },
         })

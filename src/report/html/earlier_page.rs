@@ -46,7 +46,7 @@ impl<R: BufRead> EarlierPage<R> {
         write!(out, "{}{TITLE}out of date{}", self.before_title, self.after_title)?;
         writeln!(
             out,
-            "{NOTICE}<h1>Out of date</h1><p>A later run, at {}, could not be done and wrote nothing (exit code 2). \
+            "{NOTICE}<h1>Out of date</h1><p>A later run, at {}, could not be done (exit code 2). \
              Its log says why. Everything below is about an earlier run.</p></header>",
             time.strftime(super::TIME_FORMAT)
         )?;

@@ -302,7 +302,8 @@ function turn(pages) {
  * @param {string | number | null} value
  */
 function csvCell(value) {
-  const text = String(value ?? "");
+  // A spreadsheet may start a new row at a line break, and take what follows for a formula.
+  const text = String(value ?? "").replaceAll("\n", " ");
   const isFormula = /^['\s]*(?:[=@]|[+-](?!\d[\d.,]*$))/.test(text);
   return `"${isFormula ? "'" : ""}${text.replaceAll('"', '""')}"`;
 }

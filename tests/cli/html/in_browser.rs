@@ -86,9 +86,13 @@ fn every_filter_is_shown_and_can_be_removed(page: &mut Browser, _: &Work) {
 fn the_download_has_the_cells_and_no_formula(page: &mut Browser, downloads: &Work) {
     let work = with_rows("", "");
     let others = "b,\"x;=1,\"\"2\"\"\",ok,-5,Müller, +1+1,@A1\n";
-    work.write("s.csv", format!("id,n,note,value,=twin,twin,twin\na,{MARKUP},ok,\"\t=1\",,,\n{others}c,3,ok,,,,\n"));
+    work.write(
+        "s.csv",
+        format!("id,n,note,value,=twin,twin,twin\na,{MARKUP},ok,\"\t=1\",\"\r\n=2\",,\n{others}c,3,ok,,,,\n"),
+    );
     work.run("run flow.yaml --report r.html").exits(1);
     page.load(&work.path("r.html"));
+    assert_eq!(page.texts(".cells dd")[4], "\n=2");
     page.choose("#download");
     let bytes = || std::fs::read(downloads.path("findings.csv")).unwrap_or_default();
     wait_until(|| bytes().ends_with(b"\r\0\n\0"));
@@ -101,7 +105,7 @@ fn the_download_has_the_cells_and_no_formula(page: &mut Browser, downloads: &Wor
         "severity|rule|file|place|line|field|record|value|message|path|id|n|note|value (cell)|'=twin|twin|twin"
     );
     assert_eq!(rows[1][..8].join("|"), format!("error|number|s.csv|row 2, column n|2|n|a|'{MARKUP}"));
-    assert_eq!(rows[1][10..].join("|"), format!("a|'{MARKUP}|ok|\\u0009=1|||"));
+    assert_eq!(rows[1][10..].join("|"), format!("a|'{MARKUP}|ok|\\u0009=1|' =2||"));
     assert_eq!(rows[2][10..].join("|"), "b|x;=1,\"2\"|ok|-5|Müller|' +1+1|'@A1");
     assert_eq!(rows.len(), 3);
 }

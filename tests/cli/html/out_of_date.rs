@@ -21,7 +21,7 @@ fn it_says_so_once_and_all_else_stays_as_it_was() {
     for time in ["2027-03-01T08:00:00Z", "2027-03-02T09:30:00Z"] {
         work.run(&format!("run flow.yaml --now {time}")).exits(2);
     }
-    let notice = "Out of dateA later run, at 2027-03-02 09:30 UTC, could not be done and wrote nothing (exit code 2). \
+    let notice = "Out of dateA later run, at 2027-03-02 09:30 UTC, could not be done (exit code 2). \
                   Its log says why. Everything below is about an earlier run.";
     assert_eq!(texts_in(&work, NOTICE), [notice]);
     assert_eq!(texts_in(&work, "<title>(.*)</title>"), ["xmlgate report: out of date"]);

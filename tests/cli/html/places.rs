@@ -56,7 +56,7 @@ fn a_row_is_counted_as_a_spreadsheet_does_and_machines_keep_the_line() {
 
 #[test]
 fn a_column_has_the_name_that_stands_above_it() {
-    let work = with_source("{file: s.csv, columns: {n: {expr: \"upper-case(Sum)\"}}}");
+    let work = with_source("{file: s.csv, columns: {n: {value: \"upper-case(Sum)\"}}}");
     work.write("s.csv", "id,Sum,note\na,x,\n");
     assert_eq!(places(&work, "run flow.yaml"), ["row 2, column Sum"]);
 }

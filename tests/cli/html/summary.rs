@@ -13,7 +13,7 @@ const ROWS: &str = "a,1,\nb,x,\nc,3,\nd,4,\n";
 /// Runs the command, and gives each line of its page's opening: the colour and title, the headline, and the sentences
 /// under each topic.
 #[track_caller]
-fn opening(work: &Work, arguments: &str, code: i32) -> Vec<String> {
+pub fn opening(work: &Work, arguments: &str, code: i32) -> Vec<String> {
     work.run(&format!("{arguments} --report r.html")).exits(code);
     let colour = texts_in(work, r#"<header id="summary" class="(\w+)">"#).concat();
     let mut lines = vec![format!("[{colour}] {}", texts_in(work, "<h1>(.*)</h1>").concat())];
@@ -25,7 +25,7 @@ fn opening(work: &Work, arguments: &str, code: i32) -> Vec<String> {
 
 /// The sentences under one topic.
 #[track_caller]
-fn topic(opening: &[String], name: &str) -> String {
+pub fn topic(opening: &[String], name: &str) -> String {
     let found = opening.iter().find_map(|line| line.strip_prefix(name)?.strip_prefix(": "));
     found.unwrap_or_else(|| panic!("no {name} in {opening:#?}")).to_owned()
 }
@@ -52,12 +52,12 @@ fn the_sepa_sample_names_its_files_and_counts_payments() {
         [
             "[warning] Passed, with rejects",
             "Of 7 records, 5 were valid and 2 were rejected.",
-            "Why it passed: In payments.csv, 2 of 7 rows were rejected, and max-rejects allows 2.",
             "Valid output: 5 records were written to out/pain.001-1-1.xml.",
             "Rejects: 2 rows were written to out/payments.rejects.csv.",
             "Commonest reasons: iban is \"DE79999900000000002008\", which is not a valid IBAN: the check digits do not \
              match (1 error) amount is \"-15,00\", read as \"-15.00\"; expected at least 0 (1 error) amount is \
              \"-15,00\", read as \"-15.00\"; expected at least 0.01 (1 error)",
+            "Why it passed: In payments.csv, 2 of 7 rows were rejected, and max-rejects allows 2.",
         ]
     );
     assert_eq!(totals(&work), "Records: 7, Valid: 5, Rejected: 2, Errors: 3, Warnings: 0");
@@ -78,10 +78,10 @@ fn a_run_that_passes_with_every_payment_refused_looks_like_no_pass() {
         [
             "[failed] Nothing was accepted",
             "All 7 records were rejected.",
-            "Why it passed: In payments.csv, 7 of 7 rows were rejected, and max-rejects allows 100%, which is 7.",
             "Valid output: There is nothing to send, since every record was rejected.",
             "Rejects: 7 rows were written to out/payments.rejects.csv.",
             "Commonest reasons: debtor is \"…\", which matches no row of debtors.csv (7 errors)",
+            "Why it passed: In payments.csv, 7 of 7 rows were rejected, and max-rejects allows 100%, which is 7.",
         ]
     );
     work.run("run flow.yaml --max-rejects 100% --report r.md").exits(0);
@@ -149,7 +149,7 @@ fn a_failure_gives_the_count_against_the_limit_and_says_what_went_out() {
             "[failed] Failed",
             "Of 4 records, 3 were valid and 1 was rejected.",
             "Why it failed: In s.csv, 1 of 4 rows was rejected, but max-rejects allows 12.5%, which is 0.",
-            "Valid output: 3 records were written to ok.xml. The run failed, but it has delivered this valid part.",
+            "Valid output: 3 records were written to ok.xml. The valid part is there although the run failed.",
             "Rejects: They were written to no file; --rejects names one.",
             "Commonest reasons: n is \"x\", which is not a whole number (1 error)",
         ]
@@ -256,7 +256,7 @@ fn a_stream_counts_the_records_of_all_its_messages() {
         [
             "Of 2 records, 1 was valid and 1 was rejected. 1 row outside any record was rejected.",
             "Why it failed: At least one message of standard input failed, and it had 2 rejects in all.",
-            "Valid output: 1 record was written to standard output. The run failed, but it has delivered this valid part.",
+            "Valid output: 1 record was written to standard output. The valid part is there although the run failed.",
             "Rejects: 2 rejects were written to standard output.",
         ]
     );
