@@ -56,7 +56,7 @@ pub use model::findings::FindingList;
 pub use model::outcome::{FileAction, FileChange, Input, Outcome};
 pub use output::{discard_staged_on_interrupt, exit_on_out_of_memory};
 pub use report::{ReportFormat, Terminal, printable, write_findings};
-pub use scaffold::{InferOptions, Inferred, InitOptions, Scaffold, infer, infer_to, init};
+pub use scaffold::{Example, InferOptions, Inferred, InitOptions, Scaffold, infer, infer_to, init};
 pub use spill::{BadMemoryLimit, MemoryLimit};
 pub use validate::rules::rules_schema;
 pub use validate::{BadRuleSeverity, RuleSeverity};

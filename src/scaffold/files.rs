@@ -65,11 +65,20 @@ pub(super) fn read_xml(path: &Path, entity_files: &EntityFiles, handler: &mut im
     }
 }
 
-pub(super) fn write_all(files: &[(PathBuf, String)], inputs: &[PathBuf]) -> Result<Vec<PathBuf>, Error> {
+/// Writes all the files, or none if one of them is there already.
+pub(super) fn write_new(files: &[(PathBuf, impl AsRef<[u8]>)]) -> Result<Vec<PathBuf>, Error> {
+    if let Some((taken, _)) = files.iter().find(|(path, _)| path.symlink_metadata().is_ok()) {
+        let message = "this file is there already, and init overwrites nothing; name another folder, or move the file";
+        return Err(Error::Output(Mistake::in_file(taken, message)));
+    }
+    write_all(files, &[])
+}
+
+pub(super) fn write_all(files: &[(PathBuf, impl AsRef<[u8]>)], inputs: &[PathBuf]) -> Result<Vec<PathBuf>, Error> {
     let staging = Staging::new(Inputs::new(inputs, 1), Policy::default());
     for (path, text) in files {
         let mut file = staging.create(path)?;
-        file.write_all(text.as_bytes()).map_err(Error::writing(path))?;
+        file.write_all(text.as_ref()).map_err(Error::writing(path))?;
         file.finish()?;
     }
     staging.commit()

@@ -1,8 +1,10 @@
-//! Gives a project its first files: [`init`] a flow, a template and rules; [`infer`] an XSD.
+//! Gives a project its first files: [`init`] a flow, a template and rules; [`infer`] an XSD; an [`Example`] a whole
+//! sample.
 //!
 //! Nothing here runs a flow or validates data. Each guess is reported in a note.
 
 mod database;
+mod examples;
 mod files;
 mod infer;
 mod init;
@@ -14,10 +16,11 @@ mod tables;
 
 use std::path::PathBuf;
 
+pub use examples::Example;
 pub use infer::{InferOptions, Inferred, infer, infer_to};
 pub use init::{InitOptions, init};
 
-/// What [`init`] or [`infer_to`] did.
+/// What [`init`], [`infer_to`] or [`Example::write`] did.
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Scaffold {

@@ -123,10 +123,10 @@ impl InputTable {
         self.table.headers()[usize::from(self.columns[column].index)].trim()
     }
 
-    /// The expression that reads a column: `name` in the table's own loop, or `$table/name` for a lookup.
-    pub(super) fn expression(&self, column: usize, is_lookup: bool) -> String {
+    /// The expression that reads a column: `name` in the table's own loop, or `$table/name` elsewhere.
+    pub(super) fn expression(&self, column: usize, is_elsewhere: bool) -> String {
         let name = &self.columns[column].name;
-        if is_lookup { format!("${}/{name}", self.name) } else { name.clone() }
+        if is_elsewhere { format!("${}/{name}", self.name) } else { name.clone() }
     }
 
     /// The cells of a column, in the rows that are not broken.
@@ -145,6 +145,11 @@ impl InputTable {
 
     fn distinct(&self, columns: &[usize]) -> usize {
         self.rows(columns).collect::<HashSet<_>>().len()
+    }
+
+    /// Whether all rows have the same cell in this column.
+    pub(super) fn is_constant(&self, column: usize) -> bool {
+        self.distinct(&[column]) <= 1
     }
 
     /// Whether two rows agree in all of these columns.

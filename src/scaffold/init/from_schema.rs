@@ -4,6 +4,7 @@
 use hashbrown::HashMap;
 
 use super::draft::{Directive, Draft, Item, literal, placeholder};
+use super::matching::first_sentence;
 use super::outline::{Layout, LayoutKind, Node, NodeId, Outline, ROOT};
 use super::plan::Plan;
 use crate::model::wording::listed;
@@ -12,15 +13,14 @@ use crate::scaffold::names::{Namer, initial};
 use crate::validate::xsd::Schema;
 use crate::validate::xsd::outline::Occurs;
 
-/// A comment quotes this many characters of the schema's documentation.
-const LONGEST_DOCUMENTATION: usize = 100;
-
 /// Where the rows and columns go.
 #[derive(Default)]
 pub(super) struct Bindings {
     /// The expression for each value.
     pub values: HashMap<NodeId, String>,
     pub loops: HashMap<NodeId, Vec<Directive>>,
+    /// For a value that has no column, the `--map` flag that would give it one.
+    pub flags: HashMap<NodeId, String>,
 }
 
 pub(super) fn plan(outline: &Outline<'_>, schema: &Schema, bindings: &Bindings, plan: &mut Plan) {
@@ -130,7 +130,7 @@ impl Drafter<'_, '_> {
             1..=3 => Some(format!("optional: {}", left_out.join(", "))),
             count => Some(format!("optional: {} and {} more", left_out[0], count - 1)),
         });
-        let documentation = node.usage.and_then(|usage| usage.documentation).map(first_sentence);
+        let documentation = node.documentation.map(|own| first_sentence(&own.definition));
         let parts = [documentation, Some(facts.join("; ")).filter(|facts| !facts.is_empty())];
         draft.remark = parts.into_iter().flatten().collect::<Vec<_>>().join(" | ");
 
@@ -156,9 +156,9 @@ impl Drafter<'_, '_> {
         }
         let path = outline.path(id);
         if outline.ancestors_or_self(id).any(|outer| self.bindings.loops.contains_key(&outer)) {
-            self.plan
-                .notes
-                .push(format!("to do: {path} is required and has no column; give it a value in the template"));
+            let flag = self.bindings.flags.get(&id).map(|flag| format!(", or {flag}")).unwrap_or_default();
+            let note = format!("to do: {path} is required and has no column; give it a value in the template{flag}");
+            self.plan.notes.push(note);
             return (placeholder("()"), "TODO ");
         }
         let is_needed =
@@ -256,20 +256,4 @@ fn described(node: &Node<'_>) -> String {
     let nillable = node.usage.filter(|usage| usage.declaration.is_nillable()).map(|_| "nillable".to_owned());
     let value = node.value.map(|value| value.summary()).or_else(|| node.takes_text().then(|| "any text".to_owned()));
     [count, nillable, value].into_iter().flatten().collect::<Vec<_>>().join(", ")
-}
-
-fn first_sentence(documentation: &str) -> String {
-    let mut sentence = String::new();
-    for word in documentation.split_whitespace() {
-        if sentence.chars().count() + word.chars().count() > LONGEST_DOCUMENTATION {
-            return sentence + "…";
-        }
-        sentence += word;
-        // A short word with a full stop is more likely an abbreviation than the end of the sentence.
-        if word.ends_with('.') && word.len() > 4 {
-            break;
-        }
-        sentence.push(' ');
-    }
-    sentence.trim_end().to_owned()
 }

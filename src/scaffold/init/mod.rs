@@ -7,14 +7,15 @@ mod draft;
 mod from_sample;
 mod from_schema;
 mod from_tables;
+mod matching;
 mod new_tables;
 mod options;
 mod outline;
+mod paths;
 mod placing;
 mod plan;
 mod sample;
 mod starter;
-mod table_elements;
 
 use std::path::{Path, PathBuf};
 
@@ -49,11 +50,7 @@ const INFERRED_XSD: &str = "schema.xsd";
 pub fn init(folder: &Path, options: &InitOptions) -> Result<Scaffold, Error> {
     let plan = plan(options)?;
     let (files, notes) = plan.into_files(folder, options)?;
-    if let Some((taken, _)) = files.iter().find(|(path, _)| path.symlink_metadata().is_ok()) {
-        let message = "this file is there already, and init overwrites nothing; name another folder, or move the file";
-        return Err(Error::Output(Mistake::in_file(taken, message)));
-    }
-    Ok(Scaffold { written: files::write_all(&files, &[])?, notes })
+    Ok(Scaffold { written: files::write_new(&files)?, notes })
 }
 
 fn plan(options: &InitOptions) -> Result<Plan, Error> {
@@ -68,6 +65,9 @@ fn plan(options: &InitOptions) -> Result<Plan, Error> {
         (false, false, false) => return refuse("init needs something to start from; give --xsd, --from or both"),
         (true, true, true) => return refuse("the XSD says where the columns go, so leave out the sample XML"),
         (false, ..) if options.root.is_some() => return refuse("--root names an element of an XSD; give --xsd too"),
+        (false, _, false) | (_, false, _) if !options.map.is_empty() => {
+            return refuse("--map puts tables into an XSD; give the tables with --from, and --xsd or a sample too");
+        }
         _ => {}
     }
     let encoding = options.encoding.as_deref().map(Charset::for_label).transpose();
@@ -92,7 +92,7 @@ fn plan(options: &InitOptions) -> Result<Plan, Error> {
             let schema = schemas.for_root(root, &[], None).map_err(|why| Error::Usage(why.into_text()))?;
             let mut outline = Outline::new(schema, root)?;
             let bindings = match has_tables {
-                true => placing::bind(&mut outline, &tables, &mut plan)?,
+                true => placing::bind(&mut outline, &tables, &options.map, &mut plan)?,
                 false => starter::bind(&mut outline, &mut plan)?,
             };
             from_schema::plan(&outline, schema, &bindings, &mut plan);

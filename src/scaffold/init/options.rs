@@ -18,6 +18,8 @@ pub struct InitOptions {
     pub from: Vec<PathBuf>,
     /// The tables to read, where `from` has the URL of a database.
     pub tables: Vec<String>,
+    /// Where tables and columns go in the XSD, each as `TABLE=PATH` or `TABLE/COLUMN=PATH`. A path may be just its end.
+    pub map: Vec<String>,
     /// The encoding of the tables; by default UTF-8, or what a byte order mark says.
     pub encoding: Option<String>,
 }

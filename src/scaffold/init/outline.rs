@@ -14,7 +14,7 @@ use crate::error::Error;
 use crate::model::{Name, Symbol};
 use crate::scaffold::names::folded;
 use crate::validate::xsd::outline::{Occurs, Part, PartKind, TypeKey, Usage, Value};
-use crate::validate::xsd::{Declaration, Schema};
+use crate::validate::xsd::{Declaration, Documentation, Schema};
 
 /// The greatest depth that a template may have.
 pub(super) const MAX_DEPTH: usize = 100;
@@ -32,6 +32,7 @@ pub(super) struct Node<'s> {
     /// `None` for an attribute.
     pub usage: Option<Usage<'s>>,
     pub value: Option<Value<'s>>,
+    pub documentation: Option<&'s Documentation>,
     /// The parent can do without it, though perhaps only by taking another branch.
     pub is_optional: bool,
     pub occurs: Occurs,
@@ -45,9 +46,9 @@ pub(super) struct Node<'s> {
 }
 
 /// What the elements of one type hold.
-struct Content<'s> {
+pub(super) struct Content<'s> {
     /// The attributes, then the children.
-    members: Vec<Node<'s>>,
+    pub members: Vec<Node<'s>>,
     layout: Layout,
 }
 
@@ -82,6 +83,7 @@ impl<'s> Node<'s> {
             key,
             usage,
             value,
+            documentation: usage.and_then(|usage| usage.documentation),
             is_optional,
             occurs,
             parent: None,
@@ -100,12 +102,20 @@ impl<'s> Node<'s> {
         self.value.is_some() || self.usage.is_some_and(|usage| usage.declaration.is_mixed())
     }
 
+    /// Whether it is text that the data decides. Text among declared children is left to the user.
+    pub(super) fn is_value(&self) -> bool {
+        match self.value {
+            Some(value) => value.only().is_none(),
+            None => self.takes_text() && self.usage.is_some_and(|own| own.declaration.children().next().is_none()),
+        }
+    }
+
     /// Whether it can be a loop, and is more than a value.
     pub(super) fn is_repeating_group(&self) -> bool {
         self.occurs.repeats() && self.value.is_none()
     }
 
-    fn type_key(&self) -> Option<TypeKey> {
+    pub(super) fn type_key(&self) -> Option<TypeKey> {
         self.usage.map(|usage| usage.declaration.type_key())
     }
 }
@@ -114,7 +124,10 @@ impl<'s> Content<'s> {
     fn of(declaration: Declaration<'s>) -> Self {
         let attributes = declaration.attributes().zip(declaration.attribute_values());
         let mut members: Vec<_> = attributes
-            .map(|(own, value)| Node::new(own.name, None, Some(value), !own.required, Occurs::ONCE))
+            .map(|(own, (value, documentation))| Node {
+                documentation,
+                ..Node::new(own.name, None, Some(value), !own.required, Occurs::ONCE)
+            })
             .collect();
         let nothing = Part { occurs: Occurs::ONCE, kind: PartKind::Sequence(Vec::new()) };
         let layout = lay_out(declaration.content().unwrap_or(nothing), false, false, &mut members);
@@ -184,6 +197,59 @@ impl<'s> Outline<'s> {
         self.ancestors_or_self(inner).any(|step| step == outer)
     }
 
+    /// Whether one of the two is the other, or lies in it.
+    pub(super) fn are_nested(&self, one: NodeId, other: NodeId) -> bool {
+        self.contains(one, other) || self.contains(other, one)
+    }
+
+    /// The nearest repeating group at or around a node, or else the root.
+    pub(super) fn group_of(&self, id: NodeId) -> NodeId {
+        self.ancestors_or_self(id).find(|&outer| self[outer].is_repeating_group()).unwrap_or(ROOT)
+    }
+
+    /// Like [`Self::group_of`], but a repeating value counts too.
+    pub(super) fn loop_of(&self, id: NodeId) -> NodeId {
+        self.ancestors_or_self(id).find(|&outer| self[outer].occurs.repeats()).unwrap_or(ROOT)
+    }
+
+    /// The repeating groups in an element that lie in no other one, the least optional and then the largest first.
+    fn lists_in(&self, id: NodeId) -> Vec<NodeId> {
+        let (mut waiting, mut lists): (Vec<_>, Vec<_>) = (self.members(id).collect(), Vec::new());
+        while let Some(inner) = waiting.pop() {
+            if self[inner].is_repeating_group() { lists.push(inner) } else { waiting.extend(self.members(inner)) }
+        }
+        lists.sort_by_key(|&list| (self[list].optional_depth, Reverse(self.members(list).len()), list));
+        lists
+    }
+
+    /// The list that an element is there for, as an order is for its lines: the only required one, and no smaller than
+    /// the others beside it.
+    pub(super) fn required_list(&self, id: NodeId) -> Option<NodeId> {
+        let lists = self.lists_in(id);
+        let (&first, others) = lists.split_first()?;
+        let is_required = |list: NodeId| self[list].optional_depth == self[id].optional_depth;
+        let is_larger = |list: NodeId| {
+            self[list].parent == self[first].parent && self.members(list).len() > self.members(first).len()
+        };
+        (is_required(first) && !others.iter().any(|&other| is_required(other) || is_larger(other))).then_some(first)
+    }
+
+    /// The elements that a table's rows may become when nothing else is known.
+    pub(super) fn main_loops(&self) -> Vec<NodeId> {
+        if let Some(list) = self.required_list(ROOT) {
+            let chain = std::iter::successors(Some(list), |&id| self.required_list(id));
+            return self.is_one_record().then_some(ROOT).into_iter().chain(chain).collect();
+        }
+        let lists = self.lists_in(ROOT);
+        (lists.is_empty() || self.is_one_record()).then_some(ROOT).into_iter().chain(lists).collect()
+    }
+
+    /// Whether a document is one thing with values of its own, such as an invoice, and not a batch of records.
+    pub(super) fn is_one_record(&self) -> bool {
+        let is_single = |id: NodeId| self[id].usage.is_some() && !self[id].is_optional && !self[id].occurs.repeats();
+        self.members(ROOT).any(|id| is_single(id) && self[id].is_value())
+    }
+
     /// The attributes and children of an unfolded element.
     pub(super) fn members(&self, id: NodeId) -> Range<NodeId> {
         self[id].inner.as_ref().map_or(0..0, |(content, first)| *first..first + content.members.len())
@@ -216,11 +282,11 @@ impl<'s> Outline<'s> {
         format!("{}/{mark}{}", self[id].parent.map(|parent| self.path(parent)).unwrap_or_default(), self[id].name)
     }
 
-    fn content(&mut self, declaration: Declaration<'s>) -> Rc<Content<'s>> {
+    pub(super) fn content(&mut self, declaration: Declaration<'s>) -> Rc<Content<'s>> {
         Rc::clone(self.contents.entry(declaration.type_key()).or_insert_with(|| Rc::new(Content::of(declaration))))
     }
 
-    fn unfold(&mut self, id: NodeId) -> Option<Rc<Content<'s>>> {
+    pub(super) fn unfold(&mut self, id: NodeId) -> Option<Rc<Content<'s>>> {
         let content = self.content(self[id].usage?.declaration);
         if self[id].inner.is_none() {
             self.nodes[id].inner = Some((Rc::clone(&content), self.nodes.len()));
@@ -236,8 +302,8 @@ impl<'s> Outline<'s> {
     }
 
     /// Unfolds the nearest elements first, up to about `budget` nodes, and none inside its own kind. An optional step
-    /// is free if its name `is_wanted`, and a value is unfolded only for an attribute whose name is.
-    pub(super) fn explore(&mut self, budget: usize, mut is_wanted: impl FnMut(&'static str) -> bool) {
+    /// is shorter if its node `is_wanted`, and a value is unfolded only for an attribute that is.
+    pub(super) fn explore(&mut self, budget: usize, mut is_wanted: impl FnMut(&Node<'s>) -> bool) {
         let mut waiting = BinaryHeap::from([Reverse((0, ROOT))]);
         while self.nodes.len() < budget
             && let Some(Reverse((distance, id))) = waiting.pop()
@@ -245,14 +311,18 @@ impl<'s> Outline<'s> {
             let Some(usage) = self[id].usage else { continue };
             let is_recursive =
                 self.ancestors_or_self(id).skip(1).any(|outer| self[outer].type_key() == self[id].type_key());
-            let is_unwanted_value = self[id].value.is_some()
-                && !self.content(usage.declaration).members.iter().any(|attribute| is_wanted(attribute.key));
+            let is_unwanted_value =
+                self[id].value.is_some() && !self.content(usage.declaration).members.iter().any(&mut is_wanted);
             if is_recursive || is_unwanted_value || self[id].depth + 1 >= MAX_DEPTH {
                 continue;
             }
             self.unfold(id);
             for member in self.members(id) {
-                let step = usize::from(self[member].is_optional && !is_wanted(self[member].key));
+                let step = match &self[member] {
+                    node if !node.is_optional => 0,
+                    node if is_wanted(node) => 1,
+                    _ => 2,
+                };
                 waiting.push(Reverse((distance + step, member)));
             }
         }

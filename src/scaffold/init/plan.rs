@@ -31,6 +31,8 @@ pub(super) struct Plan {
     pub files: Vec<(PathBuf, String)>,
     pub own_xsd: Option<&'static str>,
     pub notes: Vec<String>,
+    /// Whether a note offers `--map` flags.
+    pub has_questions: bool,
 }
 
 pub(super) struct Source {
@@ -80,6 +82,13 @@ impl Plan {
         self.sources.push(Source { name: given.name.clone(), given: Some(place), keys });
     }
 
+    /// Adds a note, and below it the flags that the user may answer it with.
+    pub(super) fn add_question(&mut self, note: String, flags: Vec<String>) {
+        self.has_questions |= !flags.is_empty();
+        self.notes.push(note);
+        self.notes.extend(flags.into_iter().map(|flag| format!("  {flag}")));
+    }
+
     /// Adds a parameter for the value at `path`, and returns the placeholder that reads it.
     pub(super) fn add_param(&mut self, path: &[&str], value: &str, remark: String) -> String {
         let name = self.variables.identifier(&path[path.len().saturating_sub(2)..].join("_"));
@@ -89,7 +98,11 @@ impl Plan {
     }
 
     /// The files, the flow first, and the notes.
-    pub(super) fn into_files(self, folder: &Path, options: &InitOptions) -> Result<(Files, Vec<String>), Error> {
+    pub(super) fn into_files(mut self, folder: &Path, options: &InitOptions) -> Result<(Files, Vec<String>), Error> {
+        if self.has_questions {
+            let advice = "to use a --map flag, add it to this command, and name a new folder or delete the files below";
+            self.notes.push(advice.to_owned());
+        }
         let (flow, rules) = (self.flow(folder, options)?, rules(&self.root));
         let template = self.prolog + &self.root.into_template();
         let own = [(FLOW, flow), (TEMPLATE, template), (RULES, rules)].map(|(name, text)| (name.into(), text));

@@ -23,7 +23,7 @@ pub(super) fn bind(outline: &mut Outline<'_>, plan: &mut Plan) -> Result<Binding
     choose(outline)?;
     let outline = &*outline;
     let is_root_row =
-        is_one_record(outline) || !outline.ids().any(|id| outline[id].is_written && outline[id].occurs.repeats());
+        outline.is_one_record() || !outline.ids().any(|id| outline[id].is_written && outline[id].occurs.repeats());
     let (mut tables, mut bindings) = (NewTables::default(), Bindings::default());
     let mut table_of: HashMap<NodeId, usize> = HashMap::new();
     let mut waiting = vec![ROOT];
@@ -32,14 +32,14 @@ pub(super) fn bind(outline: &mut Outline<'_>, plan: &mut Plan) -> Result<Binding
         let mut around = outline.ancestors_or_self(id).find_map(|outer| Some((outer, *table_of.get(&outer)?)));
         // Inside a row, one cell is enough for a value that may repeat.
         let is_list = node.occurs.repeats() && (around.is_none() || node.occurs.min > 1);
-        if node.is_repeating_group() && !is_value(outline, id) || is_list || id == ROOT && is_root_row {
+        if node.is_repeating_group() && !outline[id].is_value() || is_list || id == ROOT && is_root_row {
             let table = tables.add(node.name.local().as_str(), around.map(|(_, table)| table), Vec::new(), plan);
             bindings.loops.insert(id, vec![each(tables.name(table))]);
             table_of.insert(id, table);
             around = Some((id, table));
         }
         if let Some((row, table)) = around
-            && is_value(outline, id)
+            && outline[id].is_value()
         {
             bindings.values.insert(id, tables.add_column(table, &outline.steps(row, id), Vec::new()));
         }
@@ -54,26 +54,9 @@ pub(super) fn bind(outline: &mut Outline<'_>, plan: &mut Plan) -> Result<Binding
     Ok(bindings)
 }
 
-/// Whether a node is text that the data decides. Text among declared children is left to the user.
-fn is_value(outline: &Outline<'_>, id: NodeId) -> bool {
-    match outline[id].value {
-        Some(value) => value.only().is_none(),
-        None => {
-            outline[id].takes_text() && outline[id].usage.is_some_and(|own| own.declaration.children().next().is_none())
-        }
-    }
-}
-
-/// Whether a document is one thing with values of its own, such as an invoice, and not a batch of records.
-fn is_one_record(outline: &Outline<'_>) -> bool {
-    let is_single =
-        |id: NodeId| outline[id].usage.is_some() && !outline[id].is_optional && !outline[id].occurs.repeats();
-    outline.members(ROOT).any(|id| is_single(id) && is_value(outline, id))
-}
-
 fn choose(outline: &mut Outline<'_>) -> Result<(), Error> {
     outline.explore(SEARCHED_NODES, |_| true);
-    let values: Vec<NodeId> = outline.ids().filter(|&id| is_value(outline, id)).collect();
+    let values: Vec<NodeId> = outline.ids().filter(|&id| outline[id].is_value()).collect();
     let within = |outline: &Outline<'_>, level: usize| -> Vec<NodeId> {
         values.iter().copied().filter(|&id| outline[id].optional_depth <= level).collect()
     };
@@ -90,7 +73,7 @@ fn choose(outline: &mut Outline<'_>) -> Result<(), Error> {
     };
 
     let in_loop = |id: &NodeId| outline.ancestors_or_self(*id).any(|outer| outline[outer].occurs.repeats());
-    if !is_one_record(outline) && !wanted.iter().any(in_loop) {
+    if !outline.is_one_record() && !wanted.iter().any(in_loop) {
         let nearest = |ids: &mut dyn Iterator<Item = NodeId>| ids.map(|id| outline[id].optional_depth).min();
         match nearest(&mut values.iter().copied().filter(in_loop)) {
             Some(level) => wanted.extend(within(outline, level).into_iter().filter(in_loop)),

@@ -26,6 +26,6 @@ pub(crate) use check::{ChildSequence, Siblings, Validator};
 pub(crate) use content::{Misplaced, Misplacement, Run, Slot};
 pub(crate) use declaration::{Child, Declaration, Member, outline};
 pub(crate) use dtd_content::{Children, ContentModelId, ContentModels, KnownRoutes};
-pub(crate) use load::{OpenRoot, XSD_NAMESPACE};
+pub(crate) use load::{Documentation, OpenRoot, XSD_NAMESPACE};
 pub(crate) use schema::Schema;
 pub(crate) use schemas::Schemas;

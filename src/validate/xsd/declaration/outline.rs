@@ -7,6 +7,7 @@ use hashbrown::HashSet;
 use super::Declaration;
 use crate::model::{Name, Symbol};
 use crate::validate::datatypes::{Facet, Simple, summarize};
+use crate::validate::xsd::load::Documentation;
 use crate::validate::xsd::model::{Compositor, ElementId, Particle, Preset, Term, TypeId, UNBOUNDED};
 use crate::validate::xsd::schema::Schema;
 
@@ -62,7 +63,7 @@ pub(crate) struct Usage<'s> {
     pub declaration: Declaration<'s>,
     /// What `xsi:type` must say.
     pub xsi_type: Option<Name>,
-    pub documentation: Option<&'s str>,
+    pub documentation: Option<&'s Documentation>,
 }
 
 /// The text of an element or an attribute.
@@ -209,9 +210,9 @@ impl<'s> Declaration<'s> {
         Some(Value { simple: model[self.type_id].simple.as_deref()?, preset: model[self.element].preset.as_ref() })
     }
 
-    /// The value of each of [`Self::attributes`].
-    pub(crate) fn attribute_values(self) -> impl Iterator<Item = Value<'s>> {
+    /// The value and the documentation of each of [`Self::attributes`].
+    pub(crate) fn attribute_values(self) -> impl Iterator<Item = (Value<'s>, Option<&'s Documentation>)> {
         let attributes = self.schema.model[self.type_id].attributes.iter();
-        attributes.map(|attribute| Value { simple: &attribute.simple, preset: attribute.preset.as_ref() })
+        attributes.map(|own| (Value { simple: &own.simple, preset: own.preset.as_ref() }, own.documentation.as_deref()))
     }
 }

@@ -3,6 +3,7 @@
 mod assembly;
 mod conditions;
 mod counts;
+mod documentation;
 mod documents;
 mod downgrade;
 mod extent;
@@ -18,6 +19,7 @@ use typed_arena::Arena;
 
 pub(super) use assembly::Assembly;
 use assembly::Gatherer;
+pub(crate) use documentation::Documentation;
 use documents::Documents;
 pub(super) use extent::{MAX_DEPTH, too_deep};
 pub(crate) use open_root::OpenRoot;

@@ -6,6 +6,7 @@ use roxmltree::{Node, NodeId};
 
 pub(crate) use super::conditions::XSD_NAMESPACE;
 use super::conditions::exclusion;
+use super::documentation::Documentation;
 use crate::model::xsd_regex::Flavour;
 use crate::model::{Symbol, XML_NAMESPACE, XsdVersion};
 use crate::validate::datatypes::{Pattern, is_long_number};
@@ -108,13 +109,9 @@ impl<'a> Site<'a> {
         self.parts().find(|part| tags.contains(&part.tag()))
     }
 
-    /// The text of the first `xs:documentation`. Where that is made of fields, as in UBL, the one that defines.
-    pub(in crate::validate::xsd) fn documentation(self) -> Option<Arc<str>> {
+    pub(in crate::validate::xsd) fn documentation(self) -> Option<Arc<Documentation>> {
         let annotation = self.node.first_element_child().filter(|child| child.has_tag_name("annotation"))?;
-        let whole = annotation.children().find(|child| child.has_tag_name("documentation"))?;
-        let source = whole.descendants().find(|field| field.has_tag_name("Definition")).unwrap_or(whole);
-        let text: String = source.descendants().filter(Node::is_text).filter_map(|piece| piece.text()).collect();
-        Some(text.trim()).filter(|text| !text.is_empty()).map(Arc::from)
+        Documentation::of(annotation).map(Arc::new)
     }
 
     /// An attribute without a prefix, as written.

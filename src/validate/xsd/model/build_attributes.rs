@@ -69,7 +69,14 @@ impl<'a> Builder<'a, '_> {
             };
             let simple = self.simple_of(self.builtin(type_name).unwrap_or(TypeId::ANY))?;
             let name = Name::new(XSI_NAMESPACE, "xsi", local);
-            return Ok(Attribute { name, simple, is_required, is_inheritable: false, preset: preset(site) });
+            return Ok(Attribute {
+                name,
+                simple,
+                is_required,
+                is_inheritable: false,
+                preset: preset(site),
+                documentation: None,
+            });
         }
         let declaration =
             site.token("ref").map_or(Ok(site), |written| self.definition(Kind::Attribute, site, written))?;
@@ -82,6 +89,7 @@ impl<'a> Builder<'a, '_> {
             is_required,
             is_inheritable,
             preset: preset(site).or_else(|| preset(declaration)),
+            documentation: site.documentation().or_else(|| declaration.documentation()),
         })
     }
 }

@@ -22,6 +22,7 @@ pub(super) use build::Sites;
 pub(super) use identity::{Category, Identity, Selection};
 pub(super) use wildcard::{Process, UNDECLARED, Wildcard};
 
+use super::load::Documentation;
 pub(super) use super::load::UNBOUNDED;
 use crate::model::{Name, NodeId, Symbol, Tree, XsdVersion};
 use crate::validate::datatypes::{Assertion, Literal, Simple, Traits, Variety};
@@ -153,7 +154,7 @@ pub(super) struct Type {
     pub particle: Option<Particle>,
     pub is_mixed: bool,
     pub is_abstract: bool,
-    pub documentation: Option<Arc<str>>,
+    pub documentation: Option<Arc<Documentation>>,
     pub attributes: Vec<Attribute>,
     pub any_attribute: Option<Wildcard>,
     pub open_content: Option<OpenContent>,
@@ -173,6 +174,7 @@ pub(super) struct Attribute {
     pub is_required: bool,
     pub is_inheritable: bool,
     pub preset: Option<Preset>,
+    pub documentation: Option<Arc<Documentation>>,
 }
 
 #[derive(Debug, Clone)]
@@ -181,7 +183,7 @@ pub(super) struct Particle {
     pub max: u32,
     pub term: Term,
     /// That of an element, where it is used or else where it is declared.
-    pub documentation: Option<Arc<str>>,
+    pub documentation: Option<Arc<Documentation>>,
 }
 
 impl Particle {
