@@ -122,6 +122,7 @@ wheel: setup
 	@$(call venv,wheel,'maturin[patchelf]==1.17.3')
 	scripts/licences.sh third-party
 	PATH="$(TARGET)/venv/wheel/bin:$$PATH" maturin build $(or $(WHEEL_FLAGS),--release)
+	python3 scripts/wheel/set_launcher.py $(TARGET)/wheels/xmlgate-*.whl
 
 lint: setup
 	cargo fmt --check

@@ -45,11 +45,13 @@ jobs:
             dnf upgrade -y --setopt=tsflags= libxml2 libxslt xz-libs zlib libgcrypt libgpg-error
             dnf reinstall -y --setopt=tsflags= libxml2 libxslt xz-libs zlib libgcrypt libgpg-error
             scripts/licences.sh third-party
-      - name: Run the main sample with the installed wheel
+      - name: Run the main example with the installed wheel
         run: |
+          python scripts/wheel/set_launcher.py dist/*.whl
           pip install --no-index dist/*.whl
           xmlgate --version
-          xmlgate run samples/orders/flow.yaml
+          xmlgate init --example orders "$RUNNER_TEMP/orders"
+          xmlgate run "$RUNNER_TEMP/orders/flow.yaml"
       - uses: actions/upload-artifact@v4
         with:
           name: wheel-${{ matrix.runner }}

@@ -67,7 +67,7 @@ impl CheckRequest {
             plans.iter().filter(is_check).partition(|plan| plan.checks.is_well_formed_only());
         outcome.well_formed_only = !lax.is_empty() && lax.len() == plans.len();
         outcome.remarks.extend(self.remark_on_xsd_as_input(settings, &lax));
-        if !settings.spec().checks.is_empty() && !lax.is_empty() {
+        if !settings.spec().checks.is_empty() && !lax.is_empty() && !settings.options.well_formed {
             let mut seen: HashSet<_> = strict.iter().flat_map(|plan| &plan.files).map(|file| absolute(file)).collect();
             for plan in plans.iter_mut().filter(|plan| is_check(&&**plan) && plan.checks.is_well_formed_only()) {
                 let files = plan.files.iter().filter(|file| seen.insert(absolute(file))).cloned().collect();

@@ -192,11 +192,11 @@ impl OutputNames {
         let sources =
             settings.spec().sources.0.iter().map(|(name, _)| regex::escape(name)).collect::<Vec<_>>().join("|");
         let infix = format!(r"(\.({sources}))?(\.[0-9-]+T[0-9]+Z[0-9-]*)?");
+        let placeholders = Regex::new(r"\{[^}]*\}").expect("the pattern is sound");
         for name in [&outputs.valid, &outputs.rejects, &outputs.skipped].into_iter().flatten().filter(is_file) {
             let folder = if Path::new(&name.text.value).is_absolute() { Path::new("/") } else { &name.folder };
-            let (placeholders, text) = (Regex::new(r"\{[^}]*\}").expect("the pattern is sound"), &name.text.value);
             // No path has a NUL, so it can stand for each expression while the path is made absolute.
-            let path = absolute(folder).join(&*placeholders.replace_all(text, "\0"));
+            let path = absolute(folder).join(&*placeholders.replace_all(&name.text.value, "\0"));
             let path = crate::report::without_dots(&path).to_string_lossy().into_owned();
             let (stem, ending) =
                 path.split_at(path.rfind('.').filter(|&dot| !path[dot..].contains('/')).unwrap_or(path.len()));

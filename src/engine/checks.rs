@@ -345,8 +345,8 @@ impl Checks {
     }
 
     /// Warns of the rules that matched nothing and whose paths no XSD confirms, and of XSD keys that can match
-    /// nothing. Each
-    /// [`super::validation::ValidationWorker`] must be dropped first, since that is when it adds its matches.
+    /// nothing. Each [`super::validation::ValidationWorker`] must be dropped first, since that is when it adds its
+    /// matches.
     pub(crate) fn idle_rules(&self) -> Vec<Finding> {
         let matched = self.matched.lock().unwrap_or_else(PoisonError::into_inner);
         let idle = self.rules.never_matched(&matched).into_iter();

@@ -3,7 +3,7 @@
 use hashbrown::HashMap;
 
 use super::relations::{Extent, Relation};
-use super::rows::Unknown;
+use super::rows::{Impact, Unknown};
 use super::template::Role;
 use super::{Generator, Lineage, RowStatus, RowStatuses, Why, relations};
 use crate::model::{RowId, SourceId};

@@ -40,7 +40,7 @@ pub(super) fn shared_folder(inputs: &[PathBuf]) -> PathBuf {
     let mut folders =
         inputs.iter().filter_map(|input| zip::split(input).map(|(archive, _)| archive).or(input.parent()));
     let first = folders.next().unwrap_or(Path::new(""));
-    let shared = folders.fold(Some(first), |shared, next| shared?.ancestors().find(|above| next.starts_with(above)));
+    let shared = folders.try_fold(first, |shared, next| shared.ancestors().find(|above| next.starts_with(above)));
     shared.map(Path::to_owned).unwrap_or_default()
 }
 

@@ -13,7 +13,7 @@ pub(super) struct Transformed {
 }
 
 pub(super) enum Output {
-    Made(XmlFile),
+    Made(Box<XmlFile>),
     /// The input is not well-formed. Reading it again reports where.
     Malformed,
     Failed(Box<Finding>),
@@ -42,7 +42,9 @@ pub(super) fn transform(sheet: &Stylesheet, input: &XmlFile) -> Result<Transform
         ..Finding::new("xslt", message)
     };
     Ok(Transformed {
-        output: file.map_or_else(|reason| Output::Failed(Box::new(finding(Severity::Error, reason))), Output::Made),
+        output: file
+            .map(Box::new)
+            .map_or_else(|reason| Output::Failed(Box::new(finding(Severity::Error, reason))), Output::Made),
         messages: messages.into_iter().map(|message| finding(Severity::Warning, message)).collect(),
     })
 }

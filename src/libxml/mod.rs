@@ -1,5 +1,4 @@
-//! Safe wrappers over libxml2, libxslt and the C library. All `unsafe` is here, but for the mapping in `spill`
-//! and the calls of ODBC.
+//! Safe wrappers over libxml2, libxslt, ODBC and the C library. All `unsafe` is here, but for the mapping in `spill`.
 #![allow(unsafe_code)]
 
 pub(crate) mod dtd;
@@ -8,6 +7,8 @@ mod limits;
 mod loader;
 mod malformed;
 mod names;
+#[cfg(feature = "odbc")]
+pub(crate) mod odbc;
 mod parser;
 mod schema;
 mod signals;

@@ -56,8 +56,9 @@ impl de::Error for YamlError {
 /// These lists are ours and none is very long, so they are given whole.
 fn unknown(what: &str, word: &str, label: &str, known: &[&str]) -> YamlError {
     let near = did_you_mean(word, known.iter().copied());
-    let advice = if near.is_empty() { format!("; {label}: {}", known.join(", ")) } else { near.clone() };
-    YamlError { suggests_word: !near.is_empty(), ..YamlError::new(format!("unknown {what} {}{advice}", quoted(word))) }
+    let list = if near.is_empty() { format!("; {label}") } else { format!("{near} All {label}") };
+    let message = format!("unknown {what} {}{list}: {}", quoted(word), known.join(", "));
+    YamlError { suggests_word: !near.is_empty(), ..YamlError::new(message) }
 }
 
 #[derive(Clone, Copy)]

@@ -283,7 +283,7 @@ fn a_run_writes_an_entry_for_each_document() {
     assert_eq!(read_back, work.read("t.csv"));
 
     for (arguments, expected) in [
-        ("--valid x.zip/same.xml", "both get this name"),
+        ("--valid x.zip/same.xml", "the template gives several documents"),
         ("--valid x.zip/rows.csv", "only valid XML documents are written to an archive"),
         ("--rejects x.zip/r.csv", "only valid XML documents are written to an archive"),
         ("--valid 'x.zip/{id}.pdf'", ".pdf is another format"),

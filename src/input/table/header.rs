@@ -286,7 +286,8 @@ impl Candidate<'_> {
         let is_narrow_and_known = filled(header) <= 2 && self.known_names == filled(header);
         let is_label = |cell: &String| !has_digit(cell.split_whitespace().next().unwrap_or_default());
         // In a table that has only words, every heading looks like data, so we need more evidence to take it for data.
-        let may_be_heading = || self.index <= MOST_HEADINGS && !self.is_sorted_in();
+        let has_number = row.iter().any(|cell| starts_as_number(trimmed(cell)));
+        let may_be_heading = || !has_number && self.index <= MOST_HEADINGS && !self.is_sorted_in();
         is_narrow_and_known
             && row.iter().find(|cell| !is_blank(cell)).is_some_and(is_label)
             && (!is_like_data() || may_be_heading())

@@ -117,7 +117,8 @@ impl Head<'_> {
         let ranked = pairs.filter_map(|pair| {
             let known_names = expected.count_in(&pair.names);
             let has_single = (pair.upper..pair.upper + 2).contains(&single.index);
-            let is_evident = pair.resolves_repeats && known_names >= single.known_names;
+            // Under a header of one row, the lower row would become a record, even if the flow reads only the labels.
+            let is_evident = pair.resolves_repeats && (known_names >= single.known_names || pair.upper == single.index);
             let is_taken = pair.is_needed || has_single && (is_evident || is_declared && !has_number(pair.upper + 1));
             let rank = (known_names, pair.resolves_repeats, is_plausible(pair.upper), std::cmp::Reverse(pair.upper));
             is_taken.then_some((rank, pair))

@@ -115,7 +115,7 @@ impl<'p> FileCheck<'_, 'p> {
         let Some(sheet) = &self.plan.stylesheet else { return self.check_open(validator, file, valid) };
         let Transformed { output, messages } = transform(sheet, &file)?;
         let mut checked = match output {
-            Output::Made(transformed) => self.check_open(validator, transformed, valid)?,
+            Output::Made(transformed) => self.check_open(validator, *transformed, valid)?,
             Output::Malformed => self.route(validator, file, None)?,
             Output::Failed(finding) => self.rejected_by(*finding),
         };

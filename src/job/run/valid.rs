@@ -26,11 +26,10 @@ pub(super) fn ensure_valid_name(run: Run<'_>) -> Result<(), Error> {
     if table_output(run)?.is_some() || trial::has_no_names(run) {
         return Ok(());
     }
-    if valid.names_archive() {
-        return valid.ensure_entries_are_xml();
-    }
-    ensure_name_for_xml(&valid.path(&valid.text.value))?;
-    if !file_name::is_fixed(run.generator) || run.generator.documents.len() <= 1 {
+    let path = valid.path(&valid.text.value);
+    if valid.names_archive() { valid.ensure_entries_are_xml() } else { ensure_name_for_xml(&path) }?;
+    let is_numbered = valid.names_archive() && archive_names::split(&path).1.is_none();
+    if is_numbered || !file_name::is_fixed(run.generator) || run.generator.documents.len() <= 1 {
         return Ok(());
     }
     let advice = "the template gives several documents; put a column that tells them apart in the name of the \

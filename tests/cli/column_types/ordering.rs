@@ -43,11 +43,16 @@ fn a_time_without_a_zone_is_sorted_in_that_of_the_run() {
 }
 
 #[test]
-fn a_column_of_amounts_with_a_sign_or_a_unit_has_no_order() {
+fn a_column_of_amounts_with_one_currency_sign_is_ordered_by_value() {
+    for [small, large] in [["€9", "€10"], ["9,50 €", "10,50 €"]] {
+        assert_eq!(sorted(&format!("id;a\nlarge;{large}\nsmall;{small}\n"), "", "a"), "small|large");
+    }
+}
+
+#[test]
+fn a_column_of_amounts_with_a_unit_has_no_order() {
     let uses = [("g:sort-by=\"a\"", "{id}"), ("", "{a > b}"), ("", "{max((a, b))}"), ("g:sort-by=\"copy\"", "{id}")];
-    for [small, large] in
-        [["€9", "€10"], ["9,50 €", "10,50 €"], ["9 kg", "10 kg"], ["9%", "10%"], ["9 boxes", "10 boxes"]]
-    {
+    for [small, large] in [["9,50 EUR", "10,50 EUR"], ["9 kg", "10 kg"], ["9%", "10%"], ["9 boxes", "10 boxes"]] {
         let rows = format!("id;a;b\nsmall;{small};{large}\nlarge;{large};{small}\n");
         for (directives, value) in uses {
             let words = format!("p.csv:2: a is \"{small}\", which is not written like 1234.5");

@@ -2,12 +2,12 @@
 
 use std::path::Path;
 
-use super::handles::{Parameter, Session};
 use super::params::Positional;
-use super::{errors, manager, read};
+use super::{errors, read};
 use crate::connect::database::connection_string::ConnectionString;
 use crate::connect::database::{Access, Dialect, Failure, values};
 use crate::input::table::Table;
+use crate::libxml::odbc::{Parameter, Session, manager};
 
 /// The codes of MySQL's warnings that are about the statement and not its data: of deprecations, and of the binary log.
 const HARMLESS_WARNINGS: [&str; 3] = ["1287", "1592", "1681"];
@@ -50,7 +50,7 @@ fn setup(dialect: Dialect, access: Access) -> [&'static [&'static str]; 2] {
 impl Client {
     /// Connects, and begins a transaction.
     pub(super) fn connect(target: &ConnectionString, access: Access) -> Result<Self, Failure> {
-        let manager = manager::manager().map_err(Failure::new)?;
+        let manager = manager().map_err(Failure::new)?;
         let session =
             Session::connect(manager, &target.text()).map_err(|error| errors::cannot_connect(&error, target))?;
         let dialect = match &*session.product()? {

@@ -4,9 +4,9 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::handles::Diagnostic;
 use crate::connect::database::Failure;
 use crate::connect::database::connection_string::ConnectionString;
+use crate::libxml::odbc::Diagnostic;
 
 impl Diagnostic {
     /// Whether the connection broke. MySQL's drivers give that a code of their own.

@@ -4,9 +4,9 @@ use hashbrown::HashSet;
 
 use super::client::Client;
 use super::columns::{Bound, Check, Declaration};
-use super::handles::{Parameter, Statement};
 use crate::connect::database::catalog::params_for;
 use crate::connect::database::{Dialect, Failure, NewRows, TableName, exact};
+use crate::libxml::odbc::{Parameter, Statement};
 
 /// SQL Server allows 2,100 parameters and 1,000 rows in one statement.
 const BATCH_VALUES: usize = 1000;

@@ -3,9 +3,7 @@
 mod client;
 mod columns;
 mod errors;
-mod handles;
 mod insert;
-mod manager;
 mod params;
 mod read;
 

@@ -3,10 +3,10 @@
 use std::fmt::Write;
 use std::path::Path;
 
-use super::handles::{Description, Statement};
 use crate::connect::database::values::{self, Results, Unusable};
 use crate::connect::database::{Dialect, Failure};
 use crate::input::table::{CellKind, Table};
+use crate::libxml::odbc::{Description, Statement};
 use crate::model::{Decimal, IsoMoment};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

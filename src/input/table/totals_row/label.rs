@@ -1,7 +1,7 @@
 //! The words with which spreadsheets label a row of totals.
 
 /// In lower case.
-const LABELS: [&str; 41] = [
+const LABELS: [&str; 54] = [
     "total",
     "totals",
     "grand total",
@@ -28,7 +28,20 @@ const LABELS: [&str; 41] = [
     "yhteensä",
     "razem",
     "celkem",
+    "spolu",
+    "összesen",
+    "ukupno",
+    "skupaj",
+    "kokku",
+    "toplam",
+    "genel toplam",
+    "jumlah",
+    "σύνολο",
     "итого",
+    "всего",
+    "разом",
+    "总计",
+    "總計",
     "合計",
     "合计",
     "합계",

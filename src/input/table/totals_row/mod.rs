@@ -165,8 +165,11 @@ impl Candidate {
         let is_missing =
             |column| is_blank(table.cell(self.place.row, column)) && (is_fed_back || above.is_filled(column));
         let lacks_cell = || columns(table).any(is_missing);
+        // A sum goes stale when someone edits a row above it.
+        let is_footer =
+            || self.is_at_end && (0..self.place.label).all(|column| is_blank(table.cell(self.place.row, column)));
         match self.label {
-            Label::Whole => !self.has_name && (lacks_cell() || is_sum_unknown && !self.has_words),
+            Label::Whole => !self.has_name && (lacks_cell() || !self.has_words && (is_sum_unknown || is_footer())),
             Label::Partial => self.is_at_end && !self.has_words && (lacks_cell() || is_sum_unknown),
             Label::Blank => is_sum_unknown,
         }

@@ -1,7 +1,6 @@
 //! Loads unixODBC's driver manager when it is first needed, so that the program starts without it.
 //!
 //! The crates for ODBC link the driver manager when they are built. These are the few functions that xmlgate calls.
-#![allow(unsafe_code)]
 
 use std::ffi::{OsString, c_void};
 use std::sync::OnceLock;
@@ -16,12 +15,12 @@ const NAMES: &[&str] = if cfg!(target_os = "macos") {
     &["libodbc.so.2", "libodbc.so"]
 };
 
-pub(super) type Handle = *mut c_void;
-pub(super) type Pointer = *mut c_void;
+pub(crate) type Handle = *mut c_void;
+pub(crate) type Pointer = *mut c_void;
 
 macro_rules! functions {
     ($($field:ident = $name:literal ($($parameter:ty),*);)*) => {
-        pub(super) struct Manager {
+        pub(crate) struct Manager {
             $(pub $field: unsafe extern "C" fn($($parameter),*) -> i16,)*
             /// It is never unloaded, since the functions point into it.
             _library: Library,
@@ -61,7 +60,7 @@ functions! {
 }
 
 /// The error is a message that says what to install.
-pub(super) fn manager() -> Result<&'static Manager, String> {
+pub(crate) fn manager() -> Result<&'static Manager, String> {
     static MANAGER: OnceLock<Manager> = OnceLock::new();
     if let Some(loaded) = MANAGER.get() {
         return Ok(loaded);

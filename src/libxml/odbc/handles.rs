@@ -1,5 +1,4 @@
 //! Safe wrappers over ODBC's handles. All text is passed as UTF-16, so no locale has a say in it.
-#![allow(unsafe_code)]
 
 use std::marker::PhantomData;
 use std::ptr::{null_mut, without_provenance_mut};
@@ -27,13 +26,13 @@ const FIRST_PART_BYTES: usize = 1024;
 
 /// The first error that a driver reports.
 #[derive(Debug)]
-pub(super) struct Diagnostic {
+pub(crate) struct Diagnostic {
     pub state: String,
     pub code: i32,
     pub message: String,
 }
 
-pub(super) type Outcome<T> = Result<T, Diagnostic>;
+pub(crate) type Outcome<T> = Result<T, Diagnostic>;
 
 /// A handle that is freed when it is dropped.
 struct Owned {
@@ -103,22 +102,22 @@ fn wide(text: &str) -> Vec<u16> {
 }
 
 /// A connection. It starts out committing each statement, and dropping it rolls back what is not committed.
-pub(super) struct Session {
+pub(crate) struct Session {
     connection: Owned,
     /// This field must come last, since it must outlive the connection.
     _environment: Owned,
 }
 
 impl Session {
-    pub(super) fn connect(manager: &'static Manager, connection_string: &str) -> Outcome<Self> {
+    pub(crate) fn connect(manager: &'static Manager, connection_string: &str) -> Outcome<Self> {
         const ODBC_VERSION: i32 = 200;
         const LOGIN_TIMEOUT: i32 = 103;
         const NO_PROMPT: u16 = 0;
         const ENDS_IN_ZERO: i16 = -3;
         let environment = Owned::new(manager, ENVIRONMENT, None)?;
         // SAFETY: the handle is live, and this attribute is a number that is passed in place of a pointer.
-        environment
-            .check(unsafe { (manager.set_env_attr)(environment.raw, ODBC_VERSION, without_provenance_mut(3), 0) })?;
+        let code = unsafe { (manager.set_env_attr)(environment.raw, ODBC_VERSION, without_provenance_mut(3), 0) };
+        environment.check(code)?;
         let session =
             Self { connection: Owned::new(manager, CONNECTION, Some(&environment))?, _environment: environment };
         session.set(LOGIN_TIMEOUT, LOGIN_SECONDS)?;
@@ -132,21 +131,21 @@ impl Session {
     }
 
     /// From now on, only [`Self::commit`] commits.
-    pub(super) fn begin(&self) -> Outcome<()> {
+    pub(crate) fn begin(&self) -> Outcome<()> {
         const AUTOCOMMIT: i32 = 102;
         self.set(AUTOCOMMIT, 0)
     }
 
-    pub(super) fn commit(&self) -> Outcome<()> {
+    pub(crate) fn commit(&self) -> Outcome<()> {
         self.end(0)
     }
 
-    pub(super) fn roll_back(&self) -> Outcome<()> {
+    pub(crate) fn roll_back(&self) -> Outcome<()> {
         self.end(1)
     }
 
     /// Such as `MariaDB` or `Microsoft SQL Server`.
-    pub(super) fn product(&self) -> Outcome<String> {
+    pub(crate) fn product(&self) -> Outcome<String> {
         const DBMS_NAME: u16 = 17;
         let Owned { manager, raw, .. } = self.connection;
         let mut name = [0u16; 128];
@@ -157,11 +156,11 @@ impl Session {
     }
 
     /// Runs a statement that has no parameters.
-    pub(super) fn run(&self, sql: &str) -> Outcome<Statement<'_>> {
+    pub(crate) fn run(&self, sql: &str) -> Outcome<Statement<'_>> {
         self.statement(sql, self.connection.manager.exec_direct)
     }
 
-    pub(super) fn prepare(&self, sql: &str) -> Outcome<Statement<'_>> {
+    pub(crate) fn prepare(&self, sql: &str) -> Outcome<Statement<'_>> {
         self.statement(sql, self.connection.manager.prepare)
     }
 
@@ -202,7 +201,7 @@ impl Drop for Session {
 }
 
 /// The value of a parameter, and how it is declared to the driver.
-pub(super) struct Parameter {
+pub(crate) struct Parameter {
     data: Data,
     sql_type: i16,
     size: usize,
@@ -217,7 +216,7 @@ enum Data {
 
 impl Parameter {
     /// `has_max_types` is for SQL Server, which declares a long value by a size of 0.
-    pub(super) fn text(text: Option<&str>, has_max_types: bool) -> Self {
+    pub(crate) fn text(text: Option<&str>, has_max_types: bool) -> Self {
         const WVARCHAR: i16 = -9;
         const WLONGVARCHAR: i16 = -10;
         const SHORT: usize = 2000;
@@ -233,7 +232,7 @@ impl Parameter {
         Self { data: Data::Text(units), sql_type, size, length }
     }
 
-    pub(super) fn binary(bytes: Option<Vec<u8>>) -> Self {
+    pub(crate) fn binary(bytes: Option<Vec<u8>>) -> Self {
         const LONGVARBINARY: i16 = -4;
         let length = bytes.as_ref().map_or(NULL_DATA, |bytes| bytes.len().cast_signed());
         let mut bytes = bytes.unwrap_or_default();
@@ -244,14 +243,14 @@ impl Parameter {
 }
 
 /// A column of a result.
-pub(super) struct Description {
+pub(crate) struct Description {
     pub name: String,
     pub sql_type: isize,
     /// The database's own name for the type, in lower case.
     pub type_name: String,
 }
 
-pub(super) struct Statement<'s> {
+pub(crate) struct Statement<'s> {
     handle: Owned,
     /// The driver points into these. This field must come after the handle, so that it is dropped later.
     bound: Vec<Parameter>,
@@ -260,7 +259,7 @@ pub(super) struct Statement<'s> {
 
 impl Statement<'_> {
     /// Runs a prepared statement.
-    pub(super) fn execute(&mut self, parameters: Vec<Parameter>) -> Outcome<()> {
+    pub(crate) fn execute(&mut self, parameters: Vec<Parameter>) -> Outcome<()> {
         const RESET_PARAMS: u16 = 3;
         const INPUT: i16 = 1;
         let Owned { manager, raw, .. } = self.handle;
@@ -295,7 +294,7 @@ impl Statement<'_> {
 
     /// Passes over the results that are left, any of which may be an error. Returns the last count of changed rows,
     /// which is that of the statement itself, and not of its triggers.
-    pub(super) fn finish(&mut self) -> Outcome<u64> {
+    pub(crate) fn finish(&mut self) -> Outcome<u64> {
         let Owned { manager, raw, .. } = self.handle;
         let mut changed = 0;
         loop {
@@ -310,7 +309,7 @@ impl Statement<'_> {
         }
     }
 
-    pub(super) fn columns(&self) -> Outcome<Vec<Description>> {
+    pub(crate) fn columns(&self) -> Outcome<Vec<Description>> {
         const NAME: u16 = 1011;
         const CONCISE_TYPE: u16 = 2;
         const TYPE_NAME: u16 = 14;
@@ -348,29 +347,29 @@ impl Statement<'_> {
     }
 
     /// Moves to the next row, if there is one.
-    pub(super) fn fetch(&mut self) -> Outcome<bool> {
+    pub(crate) fn fetch(&mut self) -> Outcome<bool> {
         // SAFETY: the handle is live, and no column is bound to it.
         self.handle.check(unsafe { (self.handle.manager.fetch)(self.handle.raw) })
     }
 
     /// Reads a value of the row into `buffer`. None for NULL. Columns count from 1, and must be read in order.
-    pub(super) fn text<'b>(&mut self, column: u16, buffer: &'b mut Vec<u16>) -> Outcome<Option<&'b [u16]>> {
+    pub(crate) fn text<'b>(&mut self, column: u16, buffer: &'b mut Vec<u16>) -> Outcome<Option<&'b [u16]>> {
         self.in_parts(column, C_WCHAR, 1, buffer)
     }
 
-    pub(super) fn binary<'b>(&mut self, column: u16, buffer: &'b mut Vec<u8>) -> Outcome<Option<&'b [u8]>> {
+    pub(crate) fn binary<'b>(&mut self, column: u16, buffer: &'b mut Vec<u8>) -> Outcome<Option<&'b [u8]>> {
         self.in_parts(column, C_BINARY, 0, buffer)
     }
 
-    pub(super) fn boolean(&mut self, column: u16) -> Outcome<Option<bool>> {
+    pub(crate) fn boolean(&mut self, column: u16) -> Outcome<Option<bool>> {
         Ok(self.number::<u8>(column, C_BIT)?.map(|bit| bit != 0))
     }
 
-    pub(super) fn float(&mut self, column: u16) -> Outcome<Option<f32>> {
+    pub(crate) fn float(&mut self, column: u16) -> Outcome<Option<f32>> {
         self.number(column, C_FLOAT)
     }
 
-    pub(super) fn double(&mut self, column: u16) -> Outcome<Option<f64>> {
+    pub(crate) fn double(&mut self, column: u16) -> Outcome<Option<f64>> {
         self.number(column, C_DOUBLE)
     }
 
