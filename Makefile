@@ -138,6 +138,7 @@ setup:
 
 setup-test:
 	@scripts/setup.sh test
+	@scripts/setup.sh python
 
 setup-bench:
 	@for goal in bench saxon postgres mariadb queue; do scripts/setup.sh $$goal || exit; done

@@ -62,6 +62,7 @@ struct DocumentChecks {
     /// A schema that cannot be compiled is tried only once too.
     by_files: Memo<SchemaFiles, Result<Arc<Checks>, UnusableSchema>>,
     files: Mutex<Vec<PathBuf>>,
+    idle_keys: Mutex<Vec<Finding>>,
 }
 
 /// The files and names that [`Checks`] are made from.
@@ -205,6 +206,8 @@ impl Checks {
             known.files.lock().unwrap_or_else(PoisonError::into_inner).extend(files.all().cloned());
             let Compiled { schemas, grammars, rules } =
                 Compiled::new(files, &self.params, self.rules.severities(), &known.compiled, &resolver)?;
+            let idle_keys = schemas.iter().flat_map(|schemas| schemas.idle_keys()).cloned();
+            known.idle_keys.lock().unwrap_or_else(PoisonError::into_inner).extend(idle_keys);
             let (verified, of_documents) = Default::default();
             Ok(Arc::new(Self { schemas, grammars, rules, verified, of_documents, ..self.for_new_run(self.now) }))
         };
@@ -358,7 +361,18 @@ impl Checks {
             message: rule.message,
             ..Finding::default()
         })
-        .chain(self.schemas().into_iter().flat_map(|schemas| schemas.idle_keys()))
+        .chain(self.idle_keys())
         .collect()
+    }
+
+    fn idle_keys(&self) -> Vec<Finding> {
+        let mut warnings: Vec<_> = self.schemas.iter().flat_map(|schemas| schemas.idle_keys()).cloned().collect();
+        if let Some(known) = &self.of_documents {
+            warnings.extend_from_slice(&known.idle_keys.lock().unwrap_or_else(PoisonError::into_inner));
+        }
+        // Schemas that import the same file repeat its warning, and threads compile them in any order.
+        warnings.sort_by(|one, other| (&one.file, one.line).cmp(&(&other.file, other.line)));
+        warnings.dedup();
+        warnings
     }
 }

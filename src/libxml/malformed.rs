@@ -64,6 +64,7 @@ pub(super) fn wrong_start(head: &[u8]) -> Option<Malformed> {
         }
         [first, ..] if *first == b'<' || first.is_ascii_whitespace() => return None,
         [0xEF, 0xBB, 0xBF, ..] => message!("the file starts with two byte order marks; remove one"),
+        _ if Signature::of(head) == Some(Signature::Json) => message!("the file is JSON, not XML"),
         _ => no_xml(head),
     };
     Some(Malformed::at(0, message))

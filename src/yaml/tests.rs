@@ -59,7 +59,10 @@ fn short_and_full_forms_are_told_apart_and_maps_keep_their_order() {
 #[test]
 fn mistakes_are_told_plainly_with_their_line() {
     let cases = [
-        ("rnages: {}", r#"2: unknown key "rnages"; did you mean "ranges"?"#),
+        (
+            "rnages: {}",
+            r#"2: unknown key "rnages"; did you mean "ranges"? (known keys: text, names, key, ranges, severity, flag)"#,
+        ),
         ("severity: warnin", r#"2: unknown value "warnin"; did you mean "warning"?"#),
         ("severity: fatal", r#"2: unknown value "fatal"; allowed: error, warning"#),
         ("text: a\nflag: true", r#"3: key "flag" is given twice (first on line 1); keep one"#),

@@ -11,7 +11,7 @@ use serde::de::{self, DeserializeOwned, DeserializeSeed, Deserializer, IntoDeser
 use super::error::YamlError;
 use super::forms::{BY_SHAPE, LOCATED};
 use super::node::{Entry, Node, Value};
-use crate::model::wording::{did_you_mean, quoted};
+use crate::model::wording::{did_you_mean, quoted, suggestion};
 
 pub(super) fn read<T: DeserializeOwned>(root: &Node) -> Result<T, YamlError> {
     T::deserialize(Reader { value: &root.value, line: root.line.max(1), key: None })
@@ -23,11 +23,15 @@ impl de::Error for YamlError {
     }
 
     fn unknown_field(key: &str, known: &'static [&'static str]) -> Self {
-        unknown("key", key, "known keys", known)
+        // The near miss may not be what was meant, so the keys are listed in any case.
+        let (near, all) = (did_you_mean(key, known.iter().copied()), known.join(", "));
+        let advice =
+            if near.is_empty() { format!("; known keys: {all}") } else { format!("{near} (known keys: {all})") };
+        Self { suggests_word: !near.is_empty(), ..Self::new(format!("unknown key {}{advice}", quoted(key))) }
     }
 
     fn unknown_variant(word: &str, known: &'static [&'static str]) -> Self {
-        unknown("value", word, "allowed", known)
+        Self::new(format!("unknown value {}{}", quoted(word), suggestion(word, "allowed", known.iter().copied())))
     }
 
     fn missing_field(key: &'static str) -> Self {
@@ -51,14 +55,6 @@ impl de::Error for YamlError {
         };
         Self::custom(format!("found {found}; expected {expected}"))
     }
-}
-
-/// These lists are ours and none is very long, so they are given whole.
-fn unknown(what: &str, word: &str, label: &str, known: &[&str]) -> YamlError {
-    let near = did_you_mean(word, known.iter().copied());
-    let list = if near.is_empty() { format!("; {label}") } else { format!("{near} All {label}") };
-    let message = format!("unknown {what} {}{list}: {}", quoted(word), known.join(", "));
-    YamlError { suggests_word: !near.is_empty(), ..YamlError::new(message) }
 }
 
 #[derive(Clone, Copy)]

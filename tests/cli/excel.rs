@@ -259,5 +259,5 @@ fn a_file_that_is_no_readable_workbook_gets_its_cause_named() {
     }
     let work = work_on(Vec::new(), "b.xlsx", "{id}");
     work.write("b.xlsm", &sound).write("b.csv", &sound).run("run f.yaml --source t=b.xlsm").exits(0);
-    assert!(work.run("run f.yaml --source t=b.csv").exits(2).stderr.contains("this is a workbook"));
+    assert!(work.run("run f.yaml --source t=b.csv").exits(2).stderr.contains("is a ZIP archive or a workbook"));
 }

@@ -132,7 +132,7 @@ fn init_does_not_guess_whose_account_a_column_is_and_rejects_to_a_workbook() {
 fn the_workbook_of_findings_counts_the_causes() {
     let work = with_files(&[("a.xml", "<r><v>x</v><v>y</v></r>")]);
     work.run("check a.xml --xsd n.xsd --report r.xlsx").exits(1);
-    let (name, rows) = sheets_of(&work, "r.xlsx").pop().unwrap();
+    let (name, rows) = sheets_of(&work, "r.xlsx").swap_remove(2);
     let row: Vec<String> = rows[1].iter().map(ToString::to_string).collect();
     assert_eq!((&*name, rows.len()), ("Causes", 2));
     assert_eq!(row, ["2", "error", "xsd", "v", "v is \"…\"; expected an integer"]);

@@ -47,8 +47,10 @@ fn job(padding: usize) -> Work {
 fn what_is_spilled_gives_the_same_bytes() {
     let work = job(1000);
     let outputs = |folder: &str, flags: &str| {
-        let run = work.run(&format!("run flow.yaml --format json --out-dir {folder} {flags}")).exits(1);
+        let run = work.run(&format!("run flow.yaml --format json --out-dir out {flags}")).exits(1);
         assert_eq!(run.counts()[0], [6000, 4800, 1200, 0]);
+        // The report names the outputs, so each run writes to the same folder.
+        work.shell(&format!("mv out {folder}")).exits(0);
         files_in(&work.path(folder))
     };
     let in_memory = outputs("memory", "");

@@ -70,8 +70,7 @@ fn in_the_shape_of_a_flow() {
 #[test]
 fn in_the_keys_of_a_flow() {
     let cases = [
-        ("max-reject: 2", r#"flow.yaml:3: unknown key "max-reject"; did you mean "max-rejects"?"#),
-        ("output: {vaild: a.xml}", r#"flow.yaml:3: unknown key "vaild"; did you mean "valid"?"#),
+        ("output: {vaild: a.xml}", r#"flow.yaml:3: unknown key "vaild"; did you mean "valid"? (known keys: valid, rejects, skipped, report, out-dir, split, pass-through, append, write-empty, once, partial, indent, encoding)"#),
         (
             "input: a.xml",
             "flow.yaml: a flow has either sources and a template, or input, or checks; this one mixes them",
@@ -217,7 +216,10 @@ fn in_the_content_of_a_record() {
 #[test]
 fn in_rules() {
     let cases = [
-        ("{field: N, rnage: {max: 1}}", r#"rules.yaml:2: unknown key "rnage"; did you mean "range"?"#),
+        (
+            "{field: N, range: {mxa: 1}}",
+            r#"rules.yaml:2: unknown key "mxa"; did you mean "max"? (known keys: min, max)"#,
+        ),
         ("{field: M, required: true}", "rules.yaml:2: in field M: the XSD has no M in Row; it has: @id, N, Note"),
         ("{required: true}", "rules.yaml:2: required needs a field to check, such as field: Customer/Name"),
         (r#"{field: N, regex: "("}"#, "rules.yaml:2: regex ( cannot be read: unclosed group"),

@@ -39,3 +39,24 @@ fn every_sample_runs_and_is_listed() {
     }
     assert!(failures.is_empty(), "\n{}\n", failures.join("\n\n"));
 }
+
+#[test]
+fn every_example_runs_alone_and_writes_what_its_sample_does() {
+    let listing = Work::new().run("init --example").exits(0).stdout;
+    let names: Vec<&str> =
+        listing.lines().filter_map(|line| line.split(' ').next()).filter(|&word| word != "next:").collect();
+    let folders = fs::read_dir(project("samples")).unwrap().filter(|entry| entry.as_ref().unwrap().path().is_dir());
+    assert_eq!(names.len(), folders.count());
+    for name in names {
+        let (work, expected) = (Work::new(), files_in(&project("tests/samples").join(name)));
+        let printed = work.run(&format!("init --example {name} 'my job'")).exits(0).stdout;
+        let command = printed.lines().last().unwrap().strip_prefix("next: ").unwrap();
+        let code = expected.get("exit_code").map_or(0, |code| String::from_utf8_lossy(code).trim().parse().unwrap());
+        work.shell(&format!("{command} --now 2027-03-01T09:30:00Z")).exits(code);
+        let written = files_in(&work.path("my job"));
+        for (file, content) in expected.iter().filter(|(file, _)| file.ends_with(".xml")) {
+            let file = file.strip_prefix(&format!("samples/{name}/")).unwrap();
+            assert_eq!(written.get(file), Some(content), "{name}: {file}");
+        }
+    }
+}

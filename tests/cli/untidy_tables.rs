@@ -145,6 +145,7 @@ fn a_literal_in_an_expression_does_not_pick_the_header() {
 fn a_full_row_above_the_header_stops_the_run() {
     for (table, text) in [
         ("1,a\n2,b\nid,name\n3,c\n", "{id}{name}"),
+        ("Zoe,5.00\nAl,9.00\nname,amount\nBo,1.00\nZed,7.00\nCy,2.00\n", "{name}{amount}"),
         ("nme,b\nx,y\nname,z\nw,v\n", "{name}"),
         ("Al,x,y\nBo,x,y\nname,a,b\nZed,x,y\n", "{name}{a}{b}"),
     ] {

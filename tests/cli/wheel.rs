@@ -51,3 +51,36 @@ fn with_rpm_a_licence_is_found_under_any_name_and_a_missing_one_stops_the_build(
     );
     assert!(work.read("licences/libxml2.txt").ends_with("\n\n==> COPYING <==\nThe terms of libxml2\n"));
 }
+
+/// A wheel with the layout that maturin gives it, whose launcher fails.
+const MAKE_WHEEL: &str = r#"
+import shutil, zipfile
+files = {
+    "xmlgate-0.1.0.data/scripts/xmlgate": b"raise SystemExit(9)",
+    "xmlgate.scripts/xmlgate": f'#!/bin/sh\nexec "{shutil.which("xmlgate")}" "$@"\n'.encode(),
+    "xmlgate-0.1.0.dist-info/METADATA": b"Metadata-Version: 2.1\nName: xmlgate\nVersion: 0.1.0\n",
+    "xmlgate-0.1.0.dist-info/WHEEL": b"Wheel-Version: 1.0\nRoot-Is-Purelib: false\nTag: py3-none-any\n",
+}
+files["xmlgate-0.1.0.dist-info/RECORD"] = "".join(f"{name},,\n" for name in files).encode()
+with zipfile.ZipFile("xmlgate-0.1.0-py3-none-any.whl", "w") as wheel:
+    for name, content in files.items():
+        entry = zipfile.ZipInfo(name)
+        entry.external_attr = 0o100755 << 16
+        wheel.writestr(entry, content)
+"#;
+
+#[test]
+fn the_launcher_finds_the_program_wherever_pip_puts_it() {
+    let work = Work::new();
+    let script = project("scripts/wheel/set_launcher.py");
+    work.write("make.py", MAKE_WHEEL)
+        .shell(&format!("python3 make.py && python3 '{}' *.whl", script.display()))
+        .exits(0);
+    work.shell("python3 -m venv --system-site-packages env").exits(0);
+    let pip = "PYTHONUSERBASE=$PWD/user env/bin/pip install --quiet --no-index --ignore-installed *.whl";
+    for (flags, folder) in [("--user", "user"), ("--target target", "target"), ("", "env")] {
+        let run = work.shell(&format!("{pip} {flags} && {folder}/bin/xmlgate init --example orders '{folder} job'"));
+        assert!(run.exits(0).stdout.ends_with(&format!("next: xmlgate run '{folder} job/flow.yaml'\n")));
+        work.shell(&format!("{folder}/bin/xmlgate check no.xml")).exits(2);
+    }
+}

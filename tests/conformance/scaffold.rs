@@ -43,6 +43,45 @@ fn init_on_large_schemas_gives_a_short_template_that_loads() {
     }
 }
 
+/// Where `init` says that the rows and the columns go.
+fn places(work: &Work, arguments: &str) -> Vec<String> {
+    let printed = work.run(&format!("init {arguments}")).exits(0).stdout;
+    let places = printed.lines().filter(|line| line.contains(" goes to /") || line.contains(" becomes one /"));
+    places.map(|line| line[line.find('/').unwrap()..].to_owned()).collect()
+}
+
+#[test]
+#[ignore = "reads ../shared/corpus"]
+fn init_on_the_official_sepa_schema_places_all_but_a_bare_iban() {
+    let (work, xsd) = (Work::new(), corpus("pain.001.001.09/pain.001.001.09.xsd"));
+    work.write(
+        "pay.csv",
+        "End to end id,Amount,Currency,Payee name,IBAN,Payee BIC\n\
+         E1,10.00,EUR,Anna Berg,DE36999900000000002001,TESTDEFF\nE2,5.00,EUR,Olaf Lund,NL87TEST0000002005,TESTNL2A\n",
+    );
+    let row = "/Document/CstmrCdtTrfInitn/PmtInf/CdtTrfTxInf";
+    let ends =
+        ["", "/PmtId/EndToEndId", "/Amt/InstdAmt", "/Amt/InstdAmt/@Ccy", "/Cdtr/Nm", "/CdtrAgt/FinInstnId/BICFI"];
+    let mut expected = ends.map(|end| format!("{row}{end}")).to_vec();
+    assert_eq!(places(&work, &format!("--xsd {xsd} --from pay.csv open")), expected);
+    expected.insert(5, format!("{row}/CdtrAcct/Id/IBAN"));
+    assert_eq!(places(&work, &format!("--xsd {xsd} --from pay.csv --map pay/IBAN=CdtrAcct/Id/IBAN decided")), expected);
+}
+
+#[test]
+#[ignore = "reads ../shared/corpus"]
+fn init_on_saft_keeps_customers_and_invoices_apart() {
+    let (work, xsd) = (Work::new(), corpus("saft-pt/SAFTPT_1_04_01.xsd"));
+    work.write("customers.csv", "customer_id,name\nC1,Korn und Saat\nC2,Lund Marine\n");
+    work.write("invoices.csv", "invoice_no,customer_id\nFT A/1,C1\nFT A/2,C1\nFT A/3,C2\n");
+    let customer = ["", "/CustomerID", "/CompanyName"].map(|end| format!("/AuditFile/MasterFiles/Customer{end}"));
+    let invoice =
+        ["", "/InvoiceNo", "/CustomerID"].map(|end| format!("/AuditFile/SourceDocuments/SalesInvoices/Invoice{end}"));
+    let both = places(&work, &format!("--xsd {xsd} --from customers.csv --from invoices.csv both"));
+    assert_eq!(both, [customer.clone(), invoice].concat());
+    assert_eq!(places(&work, &format!("--xsd {xsd} --from customers.csv alone")), customer);
+}
+
 /// The well-formed documents outside the W3C suite.
 fn instances() -> Vec<PathBuf> {
     let entries = walkdir::WalkDir::new(shared("corpus")).sort_by_file_name().into_iter();

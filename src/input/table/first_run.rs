@@ -65,7 +65,7 @@ impl FirstRun {
 
     /// Whether a cell with this currency sign was rejected as no number.
     pub(super) fn refused_sign(&self, sign: &str) -> bool {
-        self.misfits.iter().any(|cell| cell.contains(sign))
+        self.misfits.iter().any(|cell| cell.contains(sign) && !cell.replace(sign, "").contains(char::is_alphabetic))
     }
 
     /// Whether some reason gives an example spelling that contains `part`.

@@ -12,8 +12,8 @@ pub(crate) const AFTER_KEY: &str = ", ";
 pub(crate) const REPEATED_KEY: &str = "which is already the key of";
 /// Stands before an example of how the column is spelled.
 const WRITTEN_LIKE: &str = " written like ";
-/// Follows a quoted cell that does not fit its type.
-const AFTER_MISFIT: &str = "\", which is not a";
+/// One of these follows a quoted cell that does not fit its type: that of its column, or that of the XSD.
+const AFTER_MISFIT: [&str; 2] = ["\", which is not a", "\"; expected a"];
 /// The example of a date in XML's spelling.
 pub(crate) const PLAIN_DATE: &str = "2026-12-31";
 /// Stands before the example in a message of the XSD or of an expression.
@@ -39,7 +39,10 @@ pub(crate) fn examples(reasons: &str) -> impl Iterator<Item = String> {
 
 /// The cells that the reasons quote as not fitting their type.
 pub(crate) fn misfits(reasons: &str) -> impl Iterator<Item = &str> {
-    reasons.match_indices(AFTER_MISFIT).filter_map(|(end, _)| Some(reasons[..end].rsplit_once('"')?.1))
+    AFTER_MISFIT
+        .iter()
+        .flat_map(|phrase| reasons.match_indices(phrase))
+        .filter_map(|(end, _)| Some(reasons[..end].rsplit_once('"')?.1))
 }
 
 /// `such as 2026-12-31`, with `time` after the date.

@@ -4,7 +4,7 @@
 use hashbrown::HashMap;
 
 use super::draft::{Directive, Draft, Item, literal, placeholder};
-use super::matching::first_sentence;
+use super::matching::{first_sentence, words};
 use super::outline::{Layout, LayoutKind, Node, NodeId, Outline, ROOT};
 use super::plan::Plan;
 use crate::model::wording::listed;
@@ -155,6 +155,11 @@ impl Drafter<'_, '_> {
             return (placeholder(expression), "");
         }
         let path = outline.path(id);
+        if let Some(example) = self.example_of_total(id) {
+            let note = format!("to do: {path} looks like a total; compute it in the template, as in {example}");
+            self.plan.notes.push(note);
+            return (placeholder("()"), "TODO ");
+        }
         if outline.ancestors_or_self(id).any(|outer| self.bindings.loops.contains_key(&outer)) {
             let flag = self.bindings.flags.get(&id).map(|flag| format!(", or {flag}")).unwrap_or_default();
             let note = format!("to do: {path} is required and has no column; give it a value in the template{flag}");
@@ -170,6 +175,24 @@ impl Drafter<'_, '_> {
             self.plan.notes.push(format!("to do: {path} is required; set the param {} in the flow", param.name));
         }
         (text, todo)
+    }
+
+    /// An expression for a required count or total of the rows beside it. A number that the user typed in would be
+    /// wrong as soon as one row is rejected.
+    fn example_of_total(&self, id: NodeId) -> Option<String> {
+        let outline = self.outline;
+        let parent = outline[id].parent.filter(|_| !outline[id].is_optional)?;
+        // The total may lie in a header, beside the rows.
+        let holder = outline[parent].parent.filter(|_| !self.bindings.loops.contains_key(&parent)).unwrap_or(parent);
+        let inside =
+            self.bindings.loops.iter().filter(|&(&inner, _)| inner != holder && outline.contains(holder, inner));
+        let (_, directives) = inside.min_by_key(|&(&inner, _)| (!outline.contains(parent, inner), inner))?;
+        let (_, rows) = directives.first()?;
+        match words(outline[id].name.local().as_str())[..] {
+            ["count", ..] | [.., "count"] => Some(placeholder(&format!("count({rows})"))),
+            ["total", ..] | [.., "total" | "sum"] => Some(placeholder(&format!("sum({rows}/COLUMN)"))),
+            _ => None,
+        }
     }
 
     /// Whether an optional node is neither around a loop nor a branch that had to be picked.

@@ -43,15 +43,9 @@ impl Schemas {
         self.0.iter().flat_map(|schema| &schema.remarks)
     }
 
-    /// Warnings about keys that check nothing. Schemas that import the same file would repeat its warning.
-    pub(crate) fn idle_keys(&self) -> Vec<Finding> {
-        let mut warnings = Vec::new();
-        for warning in self.0.iter().filter_map(|schema| schema.idle_keys.as_ref()) {
-            if !warnings.contains(warning) {
-                warnings.push(warning.clone());
-            }
-        }
-        warnings
+    /// The warnings about keys that check nothing.
+    pub(crate) fn idle_keys(&self) -> impl Iterator<Item = &Finding> {
+        self.0.iter().filter_map(|schema| schema.idle_keys.as_ref())
     }
 
     /// The elements that can be a root, those of the first given file first. The names have no prefix.

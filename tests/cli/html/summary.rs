@@ -80,7 +80,9 @@ fn a_run_that_passes_with_every_payment_refused_looks_like_no_pass() {
             "All 7 records were rejected.",
             "Valid output: There is nothing to send, since every record was rejected.",
             "Rejects: 7 rows were written to out/payments.rejects.csv.",
-            "Commonest reasons: debtor is \"…\", which matches no row of debtors.csv (7 errors)",
+            "Commonest reasons: debtor is \"…\", which matches no row of debtors.csv (7 errors) \
+             iban is \"DE79999900000000002008\", which is not a valid IBAN: the check digits do not match (1 error) \
+             amount is \"-15,00\", read as \"-15.00\"; expected at least 0 (1 error)",
             "Why it passed: In payments.csv, 7 of 7 rows were rejected, and max-rejects allows 100%, which is 7.",
         ]
     );

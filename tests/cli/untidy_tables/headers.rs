@@ -131,6 +131,8 @@ fn every_row_that_sums_up_others_is_a_reject_and_stays_one() {
         ("A,10|B,(2)|Total amount:,8", "", "A B", "4"),
         ("A,10|B,20|,30", "", "A B", "4"),
         ("Total Energies,7|B,20|Total,27", "", "Total Energies B", "4"),
+        ("A,1.10|B,2.20|Total,3.31", "", "A B", "4"),
+        ("A,10|B,25|Jumlah,30", "", "A B", "4"),
     ] {
         let work = work_on(format!("who,sum\n{}\n", rows.replace('|', "\n")), "t.csv", "{who}");
         let text = "{who}{substring(sum, 9)}";
@@ -140,4 +142,11 @@ fn every_row_that_sums_up_others_is_a_reject_and_stays_one() {
         let again = work.run("run f.yaml --source t=r.csv --valid again.xml --format json").exits(1);
         assert_eq!(again.counts()[0][1], 0, "{rows}");
     }
+}
+
+#[test]
+fn the_lower_row_of_a_header_is_no_record_when_the_flow_reads_only_the_labels() {
+    let work = work_on("id,Buyer,,Seller,\n,Name,City,Name,City\nA1,Anna,Bonn,Olaf,Oslo\n", "t.csv", "{id} {Buyer}");
+    let refusal = work.run("run f.yaml").exits(2).stderr;
+    assert!(refusal.ends_with("the columns are: id, Buyer_Name, Buyer_City, Seller_Name, Seller_City\n"), "{refusal}");
 }

@@ -15,6 +15,7 @@ use parquet::schema::types::SchemaDescriptor;
 
 use self::spelling::Spelling;
 use super::{Table, TableBuilder};
+use crate::charset::{SIGNATURE_BYTES, Signature};
 use crate::error::{Error, Mistake};
 
 const MAGIC: &[u8; 4] = b"PAR1";
@@ -60,12 +61,17 @@ pub(super) fn read_in_memory(content: &mut dyn Read, path: &Path) -> Result<Tabl
 
 pub(super) fn read(file: impl ChunkReader + 'static, path: &Path) -> Result<Table, Error> {
     let refuse = |message: String| Err(Error::Source(Mistake::in_file(path, message)));
-    let mut magic = [0; MAGIC.len()];
+    let mut head = Vec::new();
     let start = file.get_read(0).map_err(std::io::Error::other);
-    start.and_then(|mut start| start.read(&mut magic)).map_err(Error::reading(path))?;
-    match &magic {
-        MAGIC => {}
-        ENCRYPTED_MAGIC => return refuse("the Parquet file is encrypted; export it without encryption".to_owned()),
+    start.and_then(|start| start.take(SIGNATURE_BYTES as u64).read_to_end(&mut head)).map_err(Error::reading(path))?;
+    match head.first_chunk() {
+        Some(MAGIC) => {}
+        Some(ENCRYPTED_MAGIC) => {
+            return refuse("the Parquet file is encrypted; export it without encryption".to_owned());
+        }
+        _ if let Some(other) = Signature::of(&head) => {
+            return refuse(format!("the file is {other}, not Parquet; {}", other.advice_for_source()));
+        }
         _ => {
             return refuse(
                 "this is no Parquet file; if it is compressed, unpack it, or else name it for what it holds".to_owned(),

@@ -42,7 +42,8 @@ struct Candidate {
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Evidence {
     None,
-    /// It repeats a single row, lacks a cell that the others have, or may sum up rows that cannot be seen.
+    /// It repeats a single row, lacks a cell that the others have, is nearly their sum, or may sum up rows that cannot
+    /// be seen.
     Weak,
     /// It holds the sum of several rows.
     Strong,
@@ -145,11 +146,15 @@ impl Candidate {
                 && row > 0
                 && whole(row - 1).map(|last| last + 1) == whole(row).or(Some(0))
         };
+        // A sum that was typed in goes stale when someone edits a row above it.
+        let may_be_stale = self.label == Label::Whole && self.is_at_end && !self.has_words;
         let by_sum = |start: &Sums| {
+            let is_near_sum = |column| above.is_near_since(start, column, table.cell(row, column));
             let is_sum = |column| above.match_since(start, column, table.cell(row, column));
             match above.rows - start.rows {
                 1 if !self.has_name && self.label != Label::Blank && self.numbers(table).all(is_sum) => Evidence::Weak,
                 2.. if self.numbers(table).any(|column| is_sum(column) && !counts_rows(column)) => Evidence::Strong,
+                2.. if may_be_stale && self.numbers(table).any(is_near_sum) => Evidence::Weak,
                 _ => Evidence::None,
             }
         };
@@ -165,11 +170,8 @@ impl Candidate {
         let is_missing =
             |column| is_blank(table.cell(self.place.row, column)) && (is_fed_back || above.is_filled(column));
         let lacks_cell = || columns(table).any(is_missing);
-        // A sum goes stale when someone edits a row above it.
-        let is_footer =
-            || self.is_at_end && (0..self.place.label).all(|column| is_blank(table.cell(self.place.row, column)));
         match self.label {
-            Label::Whole => !self.has_name && (lacks_cell() || !self.has_words && (is_sum_unknown || is_footer())),
+            Label::Whole => !self.has_name && (lacks_cell() || is_sum_unknown && !self.has_words),
             Label::Partial => self.is_at_end && !self.has_words && (lacks_cell() || is_sum_unknown),
             Label::Blank => is_sum_unknown,
         }

@@ -42,12 +42,22 @@ impl Sums {
 
     /// Whether the cell holds what was added to its column since `start`, other than zero.
     pub(super) fn match_since(&self, start: &Self, column: u16, cell: &str) -> bool {
+        self.readings(start, column, cell).any(|(sum, total)| sum.round_dp(total.scale()) == total)
+    }
+
+    /// Whether the cell differs from what was added to its column since `start` by at most a fifth of itself.
+    pub(super) fn is_near_since(&self, start: &Self, column: u16, cell: &str) -> bool {
+        self.readings(start, column, cell)
+            .any(|(sum, total)| sum.saturating_sub(total).abs() <= total.abs() / Decimal::from(5))
+    }
+
+    /// For each decimal mark, the sum of the column since `start`, and the number in the cell unless that is zero.
+    fn readings(&self, start: &Self, column: u16, cell: &str) -> impl Iterator<Item = (Decimal, Decimal)> {
         let now = self.sums[usize::from(column)];
         let before = start.sums[usize::from(column)];
-        (0..MARKS.len()).any(|mark| {
-            number(cell, MARKS[mark]).is_some_and(|total| {
-                !total.is_zero() && now[mark].saturating_sub(before[mark]).round_dp(total.scale()) == total
-            })
+        (0..MARKS.len()).filter_map(move |mark| {
+            let total = number(cell, MARKS[mark]).filter(|total| !total.is_zero())?;
+            Some((now[mark].saturating_sub(before[mark]), total))
         })
     }
 }

@@ -15,8 +15,6 @@ fn refusal(yaml: &str) -> String {
 #[test]
 fn keys_that_do_not_go_together_are_mistakes() {
     let cases = [
-        ("field: a, rnage: {max: 1}", r#"unknown key "rnage"; did you mean "range"?"#),
-        ("field: a, one_of: [x]", r#"unknown key "one_of"; did you mean "one-of"?"#),
         ("field: a, checksum: ibna", r#"unknown value "ibna"; did you mean "iban"?"#),
         ("length: 5", "length needs a field to check, such as field: Customer/Name"),
         ("assert: a, restate: true", "restate needs equals in the same rule"),
@@ -32,6 +30,16 @@ fn keys_that_do_not_go_together_are_mistakes() {
     ];
     for (rule, expected) in cases {
         assert_eq!(mistake(rule), expected);
+    }
+}
+
+#[test]
+fn an_unknown_key_gets_the_nearest_one_and_the_list_of_all() {
+    let keys = "field, required, length, regex, one-of, range, type, checksum, unique, refers-to, equals, assert, id, \
+                context, when, severity, message, unit, format, restate";
+    for (typed, meant) in [("rnage", "range"), ("one_of", "one-of")] {
+        let expected = format!(r#"unknown key "{typed}"; did you mean "{meant}"? (known keys: {keys})"#);
+        assert_eq!(mistake(&format!("field: a, {typed}: x")), expected);
     }
 }
 

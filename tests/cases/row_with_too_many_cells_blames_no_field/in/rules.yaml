@@ -1,0 +1,3 @@
+rules:
+  - {id: email, field: Email, regex: '[^@]+@[^@]+'}
+  - {id: country-long, field: Country, length: {min: 3}}

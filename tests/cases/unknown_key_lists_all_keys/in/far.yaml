@@ -1,0 +1,1 @@
+destination: out.xml

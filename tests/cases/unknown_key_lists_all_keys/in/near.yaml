@@ -1,0 +1,1 @@
+soruces: {a: a.csv}

@@ -1,0 +1,2 @@
+checks:
+  - {input: a.xml, xsd: audit.xsd}
