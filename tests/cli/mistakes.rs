@@ -70,7 +70,10 @@ fn in_the_shape_of_a_flow() {
 #[test]
 fn in_the_keys_of_a_flow() {
     let cases = [
-        ("output: {vaild: a.xml}", r#"flow.yaml:3: unknown key "vaild"; did you mean "valid"? (known keys: valid, rejects, skipped, report, out-dir, split, pass-through, append, write-empty, once, partial, indent, encoding)"#),
+        (
+            "output: {vaild: a.xml}",
+            r#"flow.yaml:3: unknown key "vaild"; did you mean "valid"? (known keys: valid, rejects, skipped, report, out-dir, split, pass-through, append, write-empty, once, partial, indent, encoding)"#,
+        ),
         (
             "input: a.xml",
             "flow.yaml: a flow has either sources and a template, or input, or checks; this one mixes them",

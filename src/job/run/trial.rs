@@ -48,17 +48,22 @@ pub(super) fn print_documents(run: Run<'_>, decision: &RunDecision) -> Result<Ve
     Ok(paths.into_iter().map(|output| OutputRemark { output, words: "would be written".to_owned() }).collect())
 }
 
-/// Prints the elements that `append` would add to a file.
+/// Prints the elements that `append` would add to a file, in the order that they would have there.
 pub(super) fn print_additions(run: Run<'_>, edits: &[Edit]) -> Result<(), Error> {
+    let mut additions: Vec<_> = (edits.iter())
+        .filter_map(|edit| match edit {
+            Edit::Insert { offset, xml } => Some((*offset, xml)),
+            Edit::Prepend { element, xml, .. } => Some((element.start, xml)),
+            _ => None,
+        })
+        .collect();
+    additions.sort_by_key(|&(offset, _)| offset);
     print(run, |output| {
-        edits.iter().try_for_each(|edit| match edit {
-            Edit::Insert { xml, .. } | Edit::Prepend { xml, .. } => {
-                xml.each_piece(|piece| match piece.trim_start_matches(['\r', '\n']).trim_end() {
-                    "" => Ok(()),
-                    piece => writeln!(output, "{piece}"),
-                })
-            }
-            _ => Ok(()),
+        additions.iter().try_for_each(|(_, xml)| {
+            xml.each_piece(|piece| match piece.trim_start_matches(['\r', '\n']).trim_end() {
+                "" => Ok(()),
+                piece => writeln!(output, "{piece}"),
+            })
         })
     })
 }

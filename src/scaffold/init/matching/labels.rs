@@ -66,7 +66,7 @@ impl Label {
         let opening = tokens(&before_remark(sentence)).into_iter().skip_while(|word| ARTICLES.contains(&word.as_str()));
         let opening = opening.take_while(|word| !ARTICLES.contains(&word.as_str()) && !LINKS.contains(&word.as_str()));
         label.opening = words(&opening.collect::<Vec<_>>().join(" "));
-        if label.definition.len() <= LONGEST_NAME {
+        if tokens(sentence).len() <= LONGEST_NAME {
             label.names.push(label.definition.clone());
         }
         label.names.retain(|name| !name.is_empty());

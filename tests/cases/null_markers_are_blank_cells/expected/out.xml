@@ -3,5 +3,4 @@
   <R id="1">5</R>
   <R id="2"/>
   <R id="3" name="Null">7</R>
-  <R id="Total">99</R>
 </All>

@@ -5,5 +5,5 @@ template: template.xml
 xsd: ../batch.xsd
 rules: rules.yaml
 output:
-  valid: out/Batch-{position()}.xml
+  valid: out/Batch.xml
   rejects: out/{$source}.rejects.csv

@@ -1,8 +1,8 @@
-<Batch xmlns="urn:example:batch" xmlns:g="urn:xmlgate" g:each="$header" version="2">  <!-- @version: fixed -->
+<Batch xmlns="urn:example:batch" xmlns:g="urn:xmlgate" version="2">  <!-- @version: fixed -->
   <Header>
-    <Sender>{sender}</Sender>  <!-- string, at most 35 characters -->
+    <Sender>{$header/sender}</Sender>  <!-- string, at most 35 characters -->
   </Header>
-  <Order g:each="$orders" g:group-by="id" g:record="true" id="{id}">  <!-- 1 or more; @id: string -->
+  <Order g:each="$orders" g:group-by="id" id="{id}">  <!-- 1 or more; @id: string -->
     <Date>{date}</Date>  <!-- When it was placed. | date -->
     <Customer>
       <Name>{customer_name}</Name>  <!-- string, at most 35 characters -->

@@ -1,5 +1,3 @@
-params:
-  count: ""  # TODO int, at least -2147483648, at most 2147483647
 sources:
   Payment: Payment.csv
   Payment2: Payment2.csv

@@ -1,4 +1,4 @@
-<Batch xmlns:g="urn:xmlgate" count="{$count}">  <!-- TODO @count: int, at least -2147483648, at most 2147483647 -->
+<Batch xmlns:g="urn:xmlgate" count="1">  <!-- TODO @count: int, at least -2147483648, at most 2147483647 -->
   <!-- a choice of Payment*, Payment* -->
   <Payment g:each="$Payment" by="{by}">  <!-- 1 or more; @by: token -->
     <Amount>{Amount}</Amount>  <!-- decimal -->

@@ -1,0 +1,7 @@
+sources:
+  pay: ../pay.parquet
+template: template.xml
+rules: rules.yaml
+output:
+  valid: out/pay.xml
+  rejects: out/{$source}.rejects.csv

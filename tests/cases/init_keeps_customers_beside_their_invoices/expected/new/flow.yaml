@@ -1,0 +1,9 @@
+sources:
+  customers: ../customers.csv
+  invoices: ../invoices.csv
+template: template.xml
+xsd: ../audit.xsd
+rules: rules.yaml
+output:
+  valid: out/AuditFile.xml
+  rejects: out/{$source}.rejects.csv

@@ -1,0 +1,6 @@
+<AuditFile xmlns:g="urn:xmlgate">
+  <MasterFiles>
+    <!-- optional: Customer*, Supplier* -->
+  </MasterFiles>
+  <!-- optional: SalesInvoices -->
+</AuditFile>

@@ -1,0 +1,48 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<Document>
+  <GrpHdr>
+    <MsgId>M-1</MsgId>
+    <NbOfTxs>2</NbOfTxs>
+  </GrpHdr>
+  <PmtInf>
+    <ReqdColltnDt>2027-02-01</ReqdColltnDt>
+    <Cdtr/>
+    <CdtrAcct>
+      <Id>
+        <IBAN>NL87TEST0000002005</IBAN>
+      </Id>
+    </CdtrAcct>
+    <DrctDbtTxInf>
+      <EndToEndId>E1</EndToEndId>
+      <InstdAmt>10.00</InstdAmt>
+      <MndtRltdInf>
+        <MndtId>M1</MndtId>
+        <DtOfSgntr>2026-01-05</DtOfSgntr>
+      </MndtRltdInf>
+      <Dbtr>
+        <Nm>Anna Berg</Nm>
+      </Dbtr>
+      <DbtrAcct>
+        <Id>
+          <IBAN>DE36999900000000002001</IBAN>
+        </Id>
+      </DbtrAcct>
+    </DrctDbtTxInf>
+    <DrctDbtTxInf>
+      <EndToEndId>E2</EndToEndId>
+      <InstdAmt>12.50</InstdAmt>
+      <MndtRltdInf>
+        <MndtId>M2</MndtId>
+        <DtOfSgntr>2026-02-06</DtOfSgntr>
+      </MndtRltdInf>
+      <Dbtr>
+        <Nm>Olaf Lund</Nm>
+      </Dbtr>
+      <DbtrAcct>
+        <Id>
+          <IBAN>DE09999900000000002002</IBAN>
+        </Id>
+      </DbtrAcct>
+    </DrctDbtTxInf>
+  </PmtInf>
+</Document>
