@@ -91,6 +91,7 @@ impl Placer<'_, '_> {
             let is_level = |id: NodeId| outline.contains(id, row) && (id == row || id == outline.group_of(id));
             outline.ancestors_or_self(place).find(|&id| is_level(id))
         };
+        let mut outermost_group = None;
         for level in outline.ancestors_or_self(row).skip(1) {
             let columns = self.columns_where(table, |place| level_of(place) == Some(level));
             if columns.is_empty() {
@@ -105,6 +106,15 @@ impl Placer<'_, '_> {
                 plan.document_key = Some(by.clone());
             }
             bindings.loops.insert(level, vec![each(&given.name), ("group-by", by)]);
+            outermost_group = Some(level);
+        }
+        // Lines must not go out without each other, but payments may. Only the user knows which these rows are.
+        if let Some(group) = outermost_group {
+            let [group, row] = [group, row].map(|id| outline[id].name.local());
+            plan.notes.push(format!(
+                "{}: one bad row rejects its whole {group}; to reject it alone, add g:record=\"true\" to {row}",
+                given.file()
+            ));
         }
     }
 }
