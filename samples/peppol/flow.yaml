@@ -9,7 +9,7 @@ sources:
     columns:
       amount: {value: "round(quantity * price, 2, 'half-away-from-zero')"}
       # 6 and 6.0 are one rate.
-      rate: {value: "round(vat_percent, 2)"}
+      rate: {value: vat_percent, type: decimal}
   buyers: {file: buyers.csv, lookup: lines, key: buyer}
   seller: seller.csv
 template: template.xml

@@ -5,6 +5,8 @@ input: statements.zip
 xsd: ../../schemas/statement.xsd
 rules: ../../rules/statement.yaml
 max-rejects: 20%
+# A day without bookings has a statement with no entries.
+allow-empty: true
 links: true
 tables:
   statements:

@@ -64,14 +64,17 @@ impl Signature {
     }
 
     fn of_text(head: &[u8]) -> Option<Self> {
-        let text = head.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(head).trim_ascii_start();
+        // The head may end inside a character, which does not matter here.
+        let (text, ..) = encoding_rs::UTF_8.decode(&head[..head.len().min(SIGNATURE_BYTES)]);
+        let text = text.as_bytes().trim_ascii_start();
         let starts_with =
             |start: &str| text.get(..start.len()).is_some_and(|own| own.eq_ignore_ascii_case(start.as_bytes()));
         let mut marks = text.iter().filter(|byte| !byte.is_ascii_whitespace());
         match [marks.next(), marks.next()] {
             [Some(b'{'), Some(b'"')] | [Some(b'['), Some(b'{')] => Some(Self::Json),
             _ if starts_with("<!doctype html") || starts_with("<html") => Some(Self::Html),
-            _ => starts_with("<?xml").then_some(Self::Xml),
+            _ if starts_with("<?xml") || starts_with("<!--") || starts_with("<!doctype") => Some(Self::Xml),
+            _ => starts_with_tag(text).then_some(Self::Xml),
         }
     }
 
@@ -87,6 +90,16 @@ impl Signature {
             Self::Foreign(_) | Self::Html => "save or unpack its table as CSV",
         }
     }
+}
+
+/// A header such as `<id>,<name>` is no tag, since a delimiter follows it.
+fn starts_with_tag(text: &[u8]) -> bool {
+    let [b'<', first, rest @ ..] = text else { return false };
+    let is_in_name = |byte: &&u8| byte.is_ascii_alphanumeric() || b":_-.".contains(byte);
+    let after_name = &rest[rest.iter().take_while(is_in_name).count()..];
+    first.is_ascii_alphabetic()
+        && (matches!(after_name, [b'>', b'<' | b'\r' | b'\n', ..])
+            || after_name.trim_ascii_start().starts_with(b"xmlns"))
 }
 
 /// Follows "the file is".

@@ -1,5 +1,6 @@
 //! The entries that an archive stands for, as the input of a check and as a source.
 
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use globset::GlobBuilder;
@@ -9,6 +10,9 @@ use crate::input::json::Json;
 use crate::input::table::is_table;
 use crate::input::zip;
 use crate::model::wording::listed;
+
+/// Excel keeps a file whose name starts so beside each workbook that is open.
+pub(super) const LOCK_FILE: &str = "~$";
 
 /// The entries of one archive, by whether they are read.
 #[derive(Default)]
@@ -33,6 +37,12 @@ impl Entries {
         let glob = pattern.map(|pattern| GlobBuilder::new(&pattern.to_string_lossy()).literal_separator(true).build());
         let matcher =
             glob.transpose().map_err(|error| Error::Usage(error.to_string()))?.map(|glob| glob.compile_matcher());
+        // As in a shell, a hidden name is found only by a pattern that has its start.
+        let is_hidden = |step: &OsStr| {
+            let has = |start: &str, step: &OsStr| step.as_encoded_bytes().starts_with(start.as_bytes());
+            let is_named = |start: &str| pattern.is_some_and(|pattern| pattern.iter().any(|own| has(start, own)));
+            [".", LOCK_FILE].into_iter().any(|start| has(start, step) && !is_named(start))
+        };
         let mut entries = Self::default();
         for entry in all {
             let name = entry.strip_prefix(archive).expect("an entry lies below its archive");
@@ -41,8 +51,9 @@ impl Entries {
                 continue;
             }
             // An archive inside is taken, so that it is reported: it may hold any number of documents.
-            let is_taken =
-                (matches(name) || gives(&entry) || zip::is_archive(&entry)) && !zip::is_macos_metadata(&entry);
+            let is_taken = (matches(name) || gives(&entry) || zip::is_archive(&entry))
+                && !zip::is_macos_metadata(&entry)
+                && !name.iter().any(is_hidden);
             (if is_taken { &mut entries.taken } else { &mut entries.passed_over }).push(entry);
         }
         Ok(entries)
@@ -76,6 +87,11 @@ impl Kind {
             _ => is_table(entry).then_some(Self::Table),
         }
     }
+}
+
+/// Whether a source knows by the ending of this name how to read it.
+pub(super) fn has_known_ending(file: &Path) -> bool {
+    Kind::of(file).is_some() || zip::is_archive(file)
 }
 
 /// The entries that `archive` gives a source. There is at least one, unless it `may_be_empty`.

@@ -125,9 +125,22 @@ pub(super) fn inside(folder: &Path, file: impl AsRef<Path>) -> PathBuf {
 
 /// The files that a glob matches, or that lie directly in a folder. None if `name` is neither.
 pub(super) fn matches_of(name: &Path) -> Result<Option<Vec<PathBuf>>, Error> {
-    let pattern =
+    let mut pattern =
         if name.is_dir() { Pattern { fixed: name.to_owned(), rest: "*".to_owned() } } else { Pattern::of(name) };
+    // Some programs write `B.CSV`, and `*.csv` must not lose its rows.
+    if let Some((stem, ending)) = pattern.rest.rsplit_once('.')
+        && ending.bytes().all(|byte| byte.is_ascii_alphanumeric())
+    {
+        let in_any_case = |letter: char| format!("[{}{}]", letter.to_ascii_lowercase(), letter.to_ascii_uppercase());
+        pattern.rest = format!("{stem}.{}", ending.chars().map(in_any_case).collect::<String>());
+    }
     if pattern.rest.is_empty() { Ok(None) } else { pattern.expand(|_| false).map(Some) }
+}
+
+/// The folder in which a glob starts, if there is no such folder.
+pub(super) fn missing_folder(name: &Path) -> Option<PathBuf> {
+    let Pattern { fixed, rest } = Pattern::of(name);
+    (!rest.is_empty() && !fixed.is_dir()).then_some(fixed)
 }
 
 fn glob(text: &str) -> Result<Glob, globset::Error> {

@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 use hashbrown::{HashMap, HashSet};
 use regex::Regex;
 
-use super::archives;
-use super::inputs::{absolute, inside, matches_of};
+use super::archives::{self, LOCK_FILE};
+use super::inputs::{absolute, inside, matches_of, missing_folder};
 use super::settings::Settings;
 use crate::connect::database::split_table;
 use crate::error::Error;
@@ -17,11 +17,12 @@ use crate::input::table::{DelimitedSettings, Table};
 use crate::input::zip;
 use crate::job::OutputName;
 use crate::model::FileId;
+use crate::model::wording::listed;
 use crate::output::is_own_file;
 use crate::yaml::Located;
 
-/// Excel keeps a file whose name starts so beside each workbook that is open.
-const LOCK_FILE: &str = "~$";
+/// How the names of backups and of unfinished downloads end. Their rows would go out a second time.
+const COPY_ENDINGS: [&str; 7] = ["~", ".bak", ".crdownload", ".filepart", ".orig", ".part", ".tmp"];
 
 /// What the flow or the options say about the files of one source.
 pub(super) struct SourceNames<'a> {
@@ -55,13 +56,16 @@ impl SourceNames<'_> {
             let found = matches_of(outer)?;
             let is_literal = found.is_none();
             let found = match found {
-                Some(found) => self.without_outputs(found, settings, remarks)?,
+                Some(found) => self.meant_by(outer, self.without_outputs(found, settings, remarks)?, remarks),
                 None => vec![outer.to_owned()],
             };
-            let found = with_entries(found, pattern, settings, remarks)?;
+            let found = self.with_entries(found, pattern, settings, remarks)?;
             let is_outright = is_literal && found == [&*name];
             is_single &= is_outright;
-            if found.is_empty() && !settings.tolerance().allow_empty {
+            if let Some(folder) = missing_folder(outer).filter(|_| found.is_empty()) {
+                // A share that is not mounted must not pass for a day without files.
+                return Err(self.mistake(settings, &format!("there is no folder {}", folder.display())));
+            } else if found.is_empty() && !settings.tolerance().allow_empty {
                 let problem =
                     format!("no file matches {}; if that is in order, say so with allow-empty", name.display());
                 return Err(self.mistake(settings, &problem));
@@ -130,33 +134,58 @@ impl SourceNames<'_> {
         Ok(inputs)
     }
 
+    /// The files that a folder or a glob stands for, of those that lie in it or match it.
+    fn meant_by(&self, name: &Path, found: Vec<PathBuf>, remarks: &mut Vec<String>) -> Vec<PathBuf> {
+        let is_open = name.is_dir() || name.as_os_str().as_encoded_bytes().ends_with(b"*");
+        // Text of fixed widths has no usual ending.
+        let needs_ending = name.is_dir() && self.delimited.widths.is_empty();
+        let (meant, others): (Vec<_>, Vec<_>) = found.into_iter().partition(|file| {
+            let is_copy = COPY_ENDINGS.iter().any(|ending| file.to_string_lossy().to_lowercase().ends_with(ending));
+            !(is_open && is_copy) && (!needs_ending || archives::has_known_ending(file))
+        });
+        if !others.is_empty() {
+            let others = listed(others.iter().map(|file| file.to_string_lossy()));
+            let remark = format!("passed over {others}; to read such files, name them with their ending");
+            remarks.extend(Some(remark).filter(|remark| !remarks.contains(remark)));
+        }
+        meant
+    }
+
+    /// The files, with the entries of each archive in its place. `pattern` picks among those.
+    fn with_entries(
+        &self,
+        found: Vec<PathBuf>,
+        pattern: Option<&Path>,
+        settings: &Settings<'_>,
+        remarks: &mut Vec<String>,
+    ) -> Result<Vec<PathBuf>, Error> {
+        let (mut files, mut passed_over) = (Vec::new(), Vec::new());
+        for file in found {
+            if !zip::is_archive(&file) {
+                files.push(file);
+                continue;
+            }
+            let entries = archives::of_source(&file, pattern, settings.tolerance().allow_empty)?;
+            let other = entries.passed_over.iter().find(|entry| !zip::is_macos_metadata(entry));
+            if let Some(other) = other.filter(|_| pattern.is_none() && !self.delimited.widths.is_empty()) {
+                let (other, example) = (other.display(), file.join("*.txt"));
+                let problem =
+                    format!("{other} may have fixed widths too; name the entries, as in {}", example.display());
+                return Err(self.mistake(settings, &problem));
+            }
+            files.extend(entries.taken);
+            passed_over.extend(entries.passed_over);
+        }
+        remarks.extend(archives::remark_on_passed_over(&passed_over).filter(|remark| !remarks.contains(remark)));
+        Ok(files)
+    }
+
     fn mistake(&self, settings: &Settings<'_>, problem: &str) -> Error {
         match self.is_given {
             true => Error::Usage(format!("in --source {}: {problem}", self.source.value)),
             false => settings.mistake(self.source.line, format!("in the source {}: {problem}", self.source.value)),
         }
     }
-}
-
-/// The files, with the entries of each archive in its place. `pattern` picks among those.
-fn with_entries(
-    found: Vec<PathBuf>,
-    pattern: Option<&Path>,
-    settings: &Settings<'_>,
-    remarks: &mut Vec<String>,
-) -> Result<Vec<PathBuf>, Error> {
-    let (mut files, mut passed_over) = (Vec::new(), Vec::new());
-    for file in found {
-        if zip::is_archive(&file) {
-            let entries = archives::of_source(&file, pattern, settings.tolerance().allow_empty)?;
-            files.extend(entries.taken);
-            passed_over.extend(entries.passed_over);
-        } else {
-            files.push(file);
-        }
-    }
-    remarks.extend(archives::remark_on_passed_over(&passed_over).filter(|remark| !remarks.contains(remark)));
-    Ok(files)
 }
 
 /// What is equal for all names of one file, links included.
@@ -181,10 +210,10 @@ impl Identity {
 }
 
 /// The names that the flow's outputs can have, in this run or another.
-struct OutputNames(Vec<Regex>);
+pub(super) struct OutputNames(pub Vec<Regex>);
 
 impl OutputNames {
-    fn of(settings: &Settings<'_>) -> Result<Self, Error> {
+    pub(super) fn of(settings: &Settings<'_>) -> Result<Self, Error> {
         let outputs = settings.outputs()?;
         let is_file = |name: &&OutputName| name.database.is_none() && !name.is_stream();
         let mut patterns = Vec::new();

@@ -79,8 +79,12 @@ impl Settings<'_> {
             let mut spec = self.mapping_spec(own.record.as_ref(), None, &own.fields);
             let has_picked_parent = parent_record == Some(None) && spec.has_parent_field();
             spec.parents.extend(parent_record.flatten());
-            (!files.is_empty() && source.selection.is_none())
-                .then(|| (source.name.value.clone(), DocumentSource { files, spec, has_picked_parent }))
+            (!files.is_empty() && source.selection.is_none()).then(|| {
+                (
+                    source.name.value.clone(),
+                    DocumentSource { files, spec, has_picked_parent, has_parent: parent.is_some() },
+                )
+            })
         };
         sources.iter().enumerate().filter_map(mapping).collect()
     }

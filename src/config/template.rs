@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use super::inputs::inside;
 use super::settings::Settings;
+use super::source_files::OutputNames;
 use crate::engine::checks::Checks;
 use crate::error::Error;
 use crate::generate::{SourceSettings, TemplateDoctype, TemplateSource};
@@ -75,6 +76,7 @@ impl Settings<'_> {
             flow_folder: self.folder().to_owned(),
             trusted: self.trusted(),
             own_files,
+            outputs: OutputNames::of(self)?.0,
         }))
     }
 }

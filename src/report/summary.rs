@@ -5,6 +5,8 @@
 
 use std::path::Path;
 
+use hashbrown::HashSet;
+
 use crate::model::causes::Cause;
 use crate::model::finding::Severity;
 use crate::model::mask::MASK;
@@ -136,7 +138,10 @@ impl<'a> Summary<'a> {
 
     /// The topics on which there is something to say. The commonest reasons are taken from `causes`.
     pub(super) fn topics(&self, causes: &[Cause]) -> Vec<Topic> {
-        let errors = causes.iter().filter(|cause| cause.first.severity == Severity::Error).take(MOST_REASONS);
+        // The XSD and a rule may say the same.
+        let mut titles = HashSet::new();
+        let errors = causes.iter().filter(|cause| cause.first.severity == Severity::Error);
+        let errors = errors.filter(|cause| titles.insert(&cause.title)).take(MOST_REASONS);
         let reason = |cause: &Cause| format!("{} ({})", cause.title, count_of(cause.members.len() as u64, "error"));
         let redacted = format!("Data values are left out of this report, and {MASK} stands in their place.");
         let topics = [
@@ -186,6 +191,10 @@ impl<'a> Summary<'a> {
             let (name, rejects) = (self.file(input.file.as_ref()), count_of(input.rejected, "reject"));
             format!("At least one message of {name} failed, and it had {rejects} in all.")
         }));
+        let (empty, others): (Vec<_>, Vec<_>) = others.into_iter().partition(|input| input.read() == 0);
+        if !empty.is_empty() {
+            sentences.push(format!("No records were found in {}.", self.names(&empty)));
+        }
         if !others.is_empty() {
             sentences.push(format!("An error that max-rejects cannot allow fails {}.", self.names(&others)));
         }
@@ -248,7 +257,7 @@ impl<'a> Summary<'a> {
     fn on_rejects(&self) -> Vec<String> {
         let mut sentences = self.on_outputs(OutputRole::Rejects);
         if sentences.is_empty() && self.with_rejects().next().is_some() {
-            sentences.push("They were written to no file; --rejects names one.".to_owned());
+            sentences.push("They were written to no file, since the job names no output for rejects.".to_owned());
         }
         sentences
     }

@@ -201,6 +201,21 @@ impl Expression {
         self.root.may_read(names, true)
     }
 
+    /// Whether it may read the value of its own context node.
+    pub(crate) fn reads_context_value(&self) -> bool {
+        self.root.reads_context_value()
+    }
+
+    /// Whether it is a path such as `Line/@no`, with no wildcard and no predicate.
+    pub(crate) fn is_path_of_names(&self) -> bool {
+        self.root
+            .unwrapped()
+            .steps()
+            .iter()
+            .map(|step| step.unwrapped())
+            .all(|step| step.operands.is_empty() && step.as_step().is_some_and(|step| step.test.local.is_some()))
+    }
+
     /// Whether it may read the value of a node outside its context node that has one of these local names.
     pub(crate) fn may_read_outside(&self, names: &[Symbol]) -> bool {
         self.root.looks_outside() && self.root.may_read(names, true)

@@ -61,6 +61,11 @@ impl Pattern {
         self.expression.root.may_read(names, false)
     }
 
+    /// As [`Self::may_read`], where the value of a node that it matches is read too.
+    pub(crate) fn may_match_or_read(&self, names: &[Symbol]) -> bool {
+        self.expression.root.may_read(names, true)
+    }
+
     pub(crate) fn matches(&self, env: &Env<'_>, node: NodeId) -> Result<bool, EvalError> {
         let local = env.tree.name(node).local();
         for alternative in &self.alternatives {

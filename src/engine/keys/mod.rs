@@ -195,6 +195,15 @@ impl<'c> Keys<'c> {
         added
     }
 
+    /// A finding for each of these declared uses that repeats the unique key of an accepted record.
+    pub(crate) fn repeats_among(&self, declared: Range<u32>, ledger: &Ledger) -> Vec<PendingFinding> {
+        let repeat = |index: u32| {
+            let holder = self.slot_users(self.slot_of(index)).holder?;
+            self.uses.record(holder).is_some_and(|owner| ledger.accepts(owner)).then(|| self.repeated(index, holder))
+        };
+        declared.filter(|&index| self.is_unique(index)).filter_map(repeat).collect()
+    }
+
     /// The positions of a record's uses. If `guess` is the first of them, no search is needed.
     fn uses_of(&self, record: u32, guess: u32) -> impl Iterator<Item = u32> {
         let later = self.uses.before(record, self.record_uses, guess)..self.record_uses;

@@ -9,7 +9,8 @@ use super::{
     Sources, Unknown, Usage, derived, row_of, single_text,
 };
 use crate::error::{Error, Mistake};
-use crate::input::table::{ColumnType, Spelling, SpellingSettings};
+use crate::input::table::{ColumnType, Spelling, SpellingSettings, is_blank};
+use crate::model::Place;
 use crate::model::message::message;
 use crate::model::{RowId, SourceId, Wording};
 use crate::xpath::{Demand, Demands, EvalError, Expression, Form, Now};
@@ -152,6 +153,11 @@ pub(super) fn compute_ready(
     }
 }
 
+/// Whether the cells of a row may not be in their columns.
+fn is_broken(sources: &Sources, row: RowId) -> bool {
+    !sources[row.source].table.row_errors_of(row.row).is_empty()
+}
+
 fn compute(sources: &mut Sources, computed: &Pending<'_>, now: Now) {
     let Pending { source, column, settings, expression, over_text, usage } = computed;
     let spelling = settings
@@ -209,8 +215,13 @@ fn compute(sources: &mut Sources, computed: &Pending<'_>, now: Now) {
     let reported = sources.violations.by_origin();
     for violation in failures.iter() {
         let known = if row_of(violation.origin) == Some(violation.row) { reported.at(violation.origin) } else { None };
+        // A row that has failed before may fail here for the same reason, unless another filled cell is to blame.
+        let is_at_new_cell = matches!(violation.origin.place(), Place::Cell(_))
+            && violation.value.as_deref().is_some_and(|value| !is_blank(value))
+            && reported.at(violation.origin).is_none_or(|own| sources.violations.unknown(own).is_none());
         match (sources.impact(violation.row), known) {
-            (Some(Impact::BadRow | Impact::Detached), _) => {}
+            (Some(Impact::Detached), _) => {}
+            (Some(Impact::BadRow), _) if !is_at_new_cell || is_broken(sources, violation.row) => {}
             (_, Some(known)) => sources
                 .violations
                 .edit(known, |known| (known.impact, known.unknown) = (Impact::BadRow, violation.unknown)),

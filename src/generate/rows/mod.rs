@@ -15,6 +15,7 @@ mod spellings;
 mod types;
 mod violations;
 
+use std::collections::BTreeSet;
 use std::sync::{Arc, OnceLock};
 
 use crate::input::table::{ColumnType, LookupJoin, ParentJoin, Spelling, Table, TextColumn};
@@ -245,11 +246,25 @@ impl Source {
             .is_some_and(|spelling| spelling.of_row(&self.table, row).reads_as_decimals(self.table.cell(row, column)))
     }
 
-    /// Whether the file of a sound row spells this column in another way than the source's first file.
+    /// Whether the file of a row spells this column in another way than the source's first file.
     pub(crate) fn is_spelled_otherwise(&self, row: u32, column: u16) -> bool {
         let spelling = self.columns[usize::from(column)].spelling.as_ref();
         spelling.is_some_and(|spelling| spelling.differs_in(&self.table, row))
-            && self.table.row_errors_of(row).is_empty()
+    }
+
+    /// Whether the spelling of the source's first file would read this cell as another value than that of its own file.
+    pub(crate) fn may_be_misread(&self, row: u32, column: u16) -> bool {
+        let Some(spelling) = &self.columns[usize::from(column)].spelling else { return false };
+        let read = |spelling: &Spelling| {
+            let mut value = String::new();
+            spelling.convert(self.table.cell(row, column), &mut value).ok().map(|()| value)
+        };
+        read(spelling).is_some_and(|value| Some(value) != read(spelling.of_row(&self.table, row)))
+    }
+
+    /// The rows of a lookup that share a key which some row names.
+    pub(crate) fn ambiguous_rows(&self) -> Option<&BTreeSet<u32>> {
+        if let Some(Join::Lookup(join)) = &self.join { Some(&join.ambiguous) } else { None }
     }
 
     fn is_computed(&self, column: u16) -> bool {

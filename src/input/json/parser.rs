@@ -18,7 +18,8 @@ struct Open {
 
 #[derive(Clone, Copy)]
 enum Kind {
-    Object,
+    /// With the name of its element.
+    Object(KeyId),
     /// The list of a key. It has no element of its own, and its values are named after the key.
     Repeating(KeyId),
     /// A list at the top, or in another list.
@@ -82,7 +83,7 @@ impl<H: Handler> Parser<'_, H> {
         self.value(name, None)?;
         while let Some(Open { kind, count }) = self.open.last_mut() {
             let (kind, (end, expected)) = match *kind {
-                Kind::Object => (Kind::Object, (b'}', "a comma or }")),
+                object @ Kind::Object(_) => (object, (b'}', "a comma or }")),
                 list => (list, (b']', "a comma or ]")),
             };
             if *count == 0 || !self.lexer.eat(b',')? {
@@ -95,7 +96,7 @@ impl<H: Handler> Parser<'_, H> {
             }
             *count += 1;
             match kind {
-                Kind::Object => self.member(),
+                Kind::Object(parent) => self.member(parent),
                 Kind::Repeating(key) => self.value(key, None),
                 Kind::Items => self.value(self.item, None),
             }?;
@@ -104,7 +105,7 @@ impl<H: Handler> Parser<'_, H> {
     }
 
     #[inline]
-    fn member(&mut self) -> Result<(), Stop> {
+    fn member(&mut self, parent: KeyId) -> Result<(), Stop> {
         if self.lexer.peek()? != Some(b'"') {
             return Err(self.lexer.unexpected("a key in double quotes"));
         }
@@ -116,6 +117,7 @@ impl<H: Handler> Parser<'_, H> {
                 message!("the file has more different keys than the limit of {}", MOST_NAMES),
             ));
         };
+        let key = self.elements.keys.usual(key, parent, self.open.len());
         // Programs differ in which of the two values they take, so neither can be trusted.
         if !self.elements.keys.claim(key, self.open.len()) {
             return Err(malformed(
@@ -139,12 +141,12 @@ impl<H: Handler> Parser<'_, H> {
             Some(bracket @ (b'{' | b'[')) => {
                 self.lexer.eat(bracket)?;
                 let kind = if bracket == b'{' {
-                    Kind::Object
+                    Kind::Object(name)
                 } else {
                     key_offset.map_or(Kind::Items, |_| Kind::Repeating(name))
                 };
                 match kind {
-                    Kind::Object => elements.start(name, offset, Marks::JSON)?,
+                    Kind::Object(_) => elements.start(name, offset, Marks::JSON)?,
                     Kind::Repeating(key) => elements.list(key),
                     Kind::Items => {
                         elements.start(name, offset, Marks::JSON)?;
@@ -169,7 +171,7 @@ impl<H: Handler> Parser<'_, H> {
         match kind {
             Kind::Repeating(key) if count == 0 => return self.elements.no_value(key),
             Kind::Repeating(_) => return Ok(()),
-            Kind::Object => self.elements.keys.release(count),
+            Kind::Object(_) => self.elements.keys.release(count),
             Kind::Items => {}
         }
         self.elements.end(self.lexer.offset())

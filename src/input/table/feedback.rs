@@ -76,8 +76,8 @@ pub(crate) fn cells_for_reject_file(table: &Table, row: u32) -> Vec<Cow<'_, str>
     let mut original = table.original_cells(row);
     let mut cells: Vec<Cow<str>> = original.by_ref().take(width).map(Cow::from).collect();
     for (column, cell) in (0..).zip(&mut cells) {
-        if table.unusable(row, column).is_some() && !cell.ends_with(UNUSABLE_CELL) {
-            cell.to_mut().push_str(UNUSABLE_CELL);
+        if table.unusable(row, column).is_some() {
+            mark_as_unusable(cell);
         }
     }
     for extra in original {
@@ -88,6 +88,14 @@ pub(crate) fn cells_for_reject_file(table: &Table, row: u32) -> Vec<Cow<'_, str>
         cells.resize(width, "".into());
     }
     cells
+}
+
+/// Makes a cell of a reject file a reject again, until someone has typed it anew.
+pub(crate) fn mark_as_unusable(cell: &mut Cow<'_, str>) {
+    if !cell.contains(UNUSABLE_CELL) {
+        let end = cell.find(EXTRA_CELL).unwrap_or(cell.len());
+        cell.to_mut().insert_str(end, UNUSABLE_CELL);
+    }
 }
 
 /// Refuses a reject table that several sources share, since all its rows would be read as rows of one source.

@@ -4,6 +4,7 @@
 //! becomes of a row without a match.
 
 use std::borrow::Cow;
+use std::collections::BTreeSet;
 use std::hash::BuildHasher;
 
 use foldhash::fast::RandomState;
@@ -202,7 +203,11 @@ impl LookupIndex {
 
 /// Each row of a table with the lookup row that it names.
 #[derive(Debug)]
-pub(crate) struct LookupJoin(Vec<u32>);
+pub(crate) struct LookupJoin {
+    matches: Vec<u32>,
+    /// The lookup rows that share a key which some row names.
+    pub ambiguous: BTreeSet<u32>,
+}
 
 impl LookupJoin {
     /// Calls `missed`, in row order, for each row that does not match exactly one lookup row.
@@ -213,22 +218,27 @@ impl LookupJoin {
     ) -> Self {
         let mut buffer = Vec::new();
         let mut last = 0;
+        let mut ambiguous = BTreeSet::new();
         let matched = |row| {
             let miss = match user.get(row, &mut buffer).map(|key| index.find(key, &mut last)) {
                 None => Miss::Blank,
                 Some(None) => Miss::None,
                 Some(Some(first)) if seconds[first as usize] == NO_ROW => return first,
-                Some(Some(first)) => Miss::Two(first, seconds[first as usize]),
+                Some(Some(first)) => {
+                    ambiguous.extend([first, seconds[first as usize]]);
+                    Miss::Two(first, seconds[first as usize])
+                }
             };
             missed(row, miss);
             NO_ROW
         };
-        Self((0..user.len()).map(matched).collect())
+        let matches = (0..user.len()).map(matched).collect();
+        Self { matches, ambiguous }
     }
 
     #[inline]
     pub(crate) fn matched(&self, user_row: u32) -> Option<u32> {
-        Some(self.0[user_row as usize]).filter(|&row| row != NO_ROW)
+        Some(self.matches[user_row as usize]).filter(|&row| row != NO_ROW)
     }
 }
 

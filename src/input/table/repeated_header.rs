@@ -55,8 +55,15 @@ impl RepeatedHeaders {
         if !self.labels.is_empty() {
             let filled =
                 cells.clone().filter(|(_, cell)| !is_blank(cell)).map(|(position, cell)| (position, trimmed(cell)));
-            if filled.eq(self.labels.iter().map(|(position, label)| (*position, label.as_str()))) {
+            if filled.clone().eq(self.labels.iter().map(|(position, label)| (*position, label.as_str()))) {
                 return Ok(true);
+            }
+            let is_label =
+                |(_, cell): (usize, &str)| self.labels.iter().any(|(_, label)| label.eq_ignore_ascii_case(cell));
+            if filled.clone().all(is_label) && filled.count() >= self.labels.len().max(2) {
+                let message = "this row repeats the labels of the header in other places; put the columns of the rows \
+                               below it in the order of the first header";
+                return Err(Error::Source(Mistake::at(file, line, message)));
             }
         }
         let mut found = Vec::new();

@@ -26,6 +26,8 @@ impl RejectedRanges {
             .next()
             .map(|(_, reasons)| reasons[0])
             .or(repairs.unexpected.first().map(|&(_, finding)| finding))
+            // A file without records has none to reject for its errors, but may have rows of other tables.
+            .or(ledger.fatal().first().copied().filter(|_| decision.records == 0))
         else {
             return Self::default();
         };
@@ -36,7 +38,9 @@ impl RejectedRanges {
             None => 0..u64::MAX,
         };
         let records: Ranges = reasons.groups().map(|(record, reasons)| (extent(record), reasons.into())).collect();
-        if records.len() == decision.records as usize {
+        if decision.records == 0 && !ledger.fatal().is_empty() {
+            return Self { records, around: vec![(0..u64::MAX, ledger.fatal().into())] };
+        } else if records.len() == decision.records as usize {
             return Self { records, around: vec![(0..u64::MAX, smallvec![first])] };
         }
         let unexpected: hashbrown::HashMap<_, _> = repairs.unexpected.iter().copied().collect();

@@ -230,7 +230,8 @@ impl<'p> Tables<'p> {
                 });
             }
             rejected_records::locate(file, &mut rejects)?;
-            if rejects.is_empty() && table_plan.mapping.is_of_check() && !rejected.is_empty() {
+            let is_told_here = table_plan.mapping.is_of_check() && decision.has_rejects() || decision.is_refused;
+            if rejects.is_empty() && is_told_here {
                 rejects = Reject::unread(findings);
             }
             if decision.repairs.is_blocked {

@@ -371,9 +371,10 @@ impl Mapping {
             Err(error) => findings.push(failed("when", error, tree, node)?),
         }
         items.clear();
+        let mut failed_fields = Vec::new();
         let mut spans: SmallVec<[Range<usize>; 16]> = SmallVec::new();
         for (field, (name, _)) in self.fields.iter().zip(&self.spec.fields) {
-            let start = items.len();
+            let (start, earlier_findings) = (items.len(), findings.len());
             if let Err(error) = field.evaluate(env, focus, items) {
                 findings.push(failed(&format!("the field {name}"), error, tree, node)?);
             } else if items.len() > start + 1 {
@@ -383,6 +384,9 @@ impl Mapping {
             {
                 findings.push(structure_in_cell(name, field, tree, value));
                 items.truncate(start);
+            }
+            if findings.len() > earlier_findings {
+                failed_fields.push(spans.len());
             }
             spans.push(start..items.len());
         }
@@ -394,6 +398,7 @@ impl Mapping {
                 Ok(cell) => cells.push(cell),
                 Err(error) => {
                     findings.push(failed(&format!("the field {name}"), error, tree, node)?);
+                    failed_fields.push(cells.len());
                     cells.push(None);
                 }
             }
@@ -417,12 +422,13 @@ impl Mapping {
                     leaves::pack(tree, node, &links, out);
                 }
                 for (position, (span, cell)) in spans.iter().zip(&cells).enumerate() {
-                    let entry = match items[span.clone()] {
+                    let mut entry = match items[span.clone()] {
                         [] if let Some(link) = self.links.iter().position(|&(own, _)| own == position) => links[link],
                         [Item::Node(source)] => Entry::new(tree, source, 0, cell.as_deref()),
                         [_, _, ..] => Entry::new(tree, node, 0, cell.as_deref()),
                         _ => Entry::of_no_node(start_of(tree, node), cell.as_deref()),
                     };
+                    entry.has_failed = failed_fields.contains(&position);
                     entry.pack(out);
                 }
             });

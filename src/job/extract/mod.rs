@@ -4,6 +4,7 @@
 //! checked here but that each field has at most one value.
 
 mod choice;
+mod empty_files;
 mod extractor;
 mod key_paths;
 mod leaves;

@@ -12,6 +12,7 @@ const IS_ATTRIBUTE: u8 = 1;
 const HAS_TEXT: u8 = 2;
 const IS_IN_ROW_TEXT: u8 = 4;
 const IS_NO_STRING: u8 = 8;
+const HAS_FAILED: u8 = 16;
 
 /// A value, and the node that it comes from.
 #[derive(Debug, Clone, Copy)]
@@ -22,6 +23,8 @@ pub(in crate::job) struct Entry<'a> {
     pub has_text: bool,
     /// The node is a JSON value other than a string.
     is_no_string: bool,
+    /// Its field could not be evaluated, so the value is not that of the data.
+    pub has_failed: bool,
     /// How far the node is below the row's element.
     pub depth: u16,
     pub offset: u64,
@@ -33,7 +36,16 @@ impl<'a> Entry<'a> {
         let name = tree.name(node).index() as u32;
         let is_attribute = tree.kind(node) == NodeKind::Attribute;
         let is_no_string = !is_attribute && tree.marks(node).has(Marks::JSON);
-        Self { name, is_attribute, has_text: false, is_no_string, depth, offset: start_of(tree, node), value }
+        Self {
+            name,
+            is_attribute,
+            has_text: false,
+            is_no_string,
+            has_failed: false,
+            depth,
+            offset: start_of(tree, node),
+            value,
+        }
     }
 
     /// For a value that is computed or missing, in the row that starts at `offset`.
@@ -44,7 +56,16 @@ impl<'a> Entry<'a> {
     /// For a column that has a name but no node, such as that of a JSON key which is null.
     pub(super) fn named(name: Name, depth: u16, offset: u64, value: Option<&'a str>) -> Self {
         let name = name.index() as u32;
-        Self { name, is_attribute: false, has_text: false, is_no_string: false, depth, offset, value }
+        Self {
+            name,
+            is_attribute: false,
+            has_text: false,
+            is_no_string: false,
+            has_failed: false,
+            depth,
+            offset,
+            value,
+        }
     }
 
     /// A link counts as an attribute of its row. `offset` is that of the element which it stands for.
@@ -95,7 +116,8 @@ impl<'a> Entry<'a> {
             flags
                 | flag(self.is_attribute, IS_ATTRIBUTE)
                 | flag(self.has_text, HAS_TEXT)
-                | flag(self.is_no_string, IS_NO_STRING),
+                | flag(self.is_no_string, IS_NO_STRING)
+                | flag(self.has_failed, HAS_FAILED),
         );
         out.extend(self.depth.to_le_bytes());
         out.extend(self.offset.to_le_bytes());
@@ -119,6 +141,7 @@ impl<'a> Entry<'a> {
             is_attribute: flags & IS_ATTRIBUTE != 0,
             has_text: flags & HAS_TEXT != 0,
             is_no_string: flags & IS_NO_STRING != 0,
+            has_failed: flags & HAS_FAILED != 0,
             depth,
             offset,
             value,

@@ -1,14 +1,18 @@
 //! Reads the XML or JSON files of a source as tables, which all have the same columns.
 
+use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::choice::{count, no_match, pick};
+use hashbrown::HashSet;
+
+use super::choice::{count, pick};
+use super::empty_files::{EmptyFiles, root_of};
 use super::{Columns, ExtractedRows, Extractor, Failure, Leaves, Levels, Loop, Mapping, MappingSpec, Row, rows};
 use crate::engine::pending::PendingFinding;
 use crate::error::{Error, Mistake};
 use crate::input::json::Json;
-use crate::input::table::feedback::ADDED_COLUMNS;
+use crate::input::table::feedback::{ADDED_COLUMNS, mark_as_unusable};
 use crate::input::table::{CellKind, Places, Table, TableBuilder};
 use crate::input::xml::{self, Census, EntityFiles, LineIndex, Spot, XmlFile};
 use crate::libxml::{Handler, StartTag, Stop};
@@ -24,6 +28,8 @@ pub(crate) struct DocumentSource {
     pub spec: MappingSpec,
     /// The source has a parent that names no record, so `_parent` is the element that would be picked.
     pub has_picked_parent: bool,
+    /// Its rows belong to those of another source, and a file may well have none.
+    pub has_parent: bool,
 }
 
 /// The rows of one file, while they are in the spool.
@@ -60,13 +66,27 @@ impl DocumentSource {
         let mut files: Vec<Option<FileRows>> =
             workers::map(file_jobs, &self.files, extract).into_iter().collect::<Result<_, _>>()?;
 
-        if files.iter().flatten().all(|file| file.extracted.matched() == 0) {
-            let first = self.files.iter().zip(&files).find(|(_, rows)| rows.is_some());
-            let may_be_empty = allow_empty && mapping.header().is_some();
-            let is_table = |file: &XmlFile| is_empty_table(file, mapping, may_be_empty);
-            if first.map(|(path, _)| reader.with_document(path, is_table)).transpose()?.flatten() != Some(false) {
-                return Ok(files.iter().map(|_| None).collect());
+        let with_rows = |matches: bool| {
+            let has = move |rows: &FileRows| (rows.extracted.matched() > 0) == matches;
+            self.files.iter().zip(&files).filter(move |(_, rows)| rows.as_ref().is_some_and(has)).map(|(path, _)| path)
+        };
+        let mut empty_lines = HashSet::new();
+        if with_rows(false).next().is_some() {
+            let root = with_rows(true).next().map(|path| reader.with_document(path, root_of)).transpose()?.flatten();
+            let rule = EmptyFiles { mapping, allow_empty, has_parent: self.has_parent, root_of_others: root };
+            for path in with_rows(false) {
+                // Empty JSON Lines may be a reject file, and so is left to the reader of tables.
+                let is_empty_lines = |file: &XmlFile| match file.json == Some(Json::Lines) && file.len() == 0 {
+                    true => Ok(true),
+                    false => rule.allow(file).map(|()| false),
+                };
+                if reader.with_document(path, is_empty_lines)? == Some(true) {
+                    empty_lines.insert(path);
+                }
             }
+        }
+        for (path, rows) in self.files.iter().zip(&mut files) {
+            rows.take_if(|_| empty_lines.contains(path));
         }
         let is_filled = |field| files.iter().flatten().any(|file| file.extracted.is_filled.get(field) == Some(&true));
         let remark = mapping.remark_on_idle_fields(is_filled);
@@ -130,7 +150,7 @@ impl<'a> Reader<'a> {
 
     /// The source's mapping, with the record paths that it leaves open.
     fn spec(&self) -> Result<MappingSpec, Error> {
-        let DocumentSource { files, spec, has_picked_parent } = self.source;
+        let DocumentSource { files, spec, has_picked_parent, .. } = self.source;
         let mut spec = spec.clone();
         if spec.record.is_some() && !has_picked_parent {
             return Ok(spec);
@@ -185,22 +205,6 @@ impl Handler for FirstLine {
         self.depth -= 1;
         if self.depth == 1 { Err(Stop::Halted) } else { Ok(()) }
     }
-}
-
-/// For a source in which the record path matches nothing. That is an error, unless it `may_be_empty`, or the list of
-/// its records is there and is empty. Empty JSON Lines may be a reject file, and so is left to the reader of tables.
-fn is_empty_table(file: &XmlFile, mapping: &Mapping, may_be_empty: bool) -> Result<bool, Error> {
-    if file.json == Some(Json::Lines) && file.len() == 0 {
-        return Ok(true);
-    }
-    let mut census = Census::default();
-    count(&mut census, file)?;
-    let last_step = mapping.record_text().rsplit('/').next();
-    let has_empty_list = census.paths.iter().any(|path| path.count == 0 && Some(path.step.as_str()) == last_step);
-    if may_be_empty || has_empty_list && mapping.header().is_some() {
-        return Ok(false);
-    }
-    Err(Error::Source(Mistake::in_file(&file.path, no_match(mapping.record_text(), file)?)))
 }
 
 fn extract(file: &XmlFile, mapping: &Mapping, spool: &Spool, jobs: usize) -> Result<FileRows, Error> {
@@ -263,10 +267,13 @@ fn table_of(path: &Path, file: &FileRows, columns: &Columns, spool: &Spool) -> R
         // A missing value has the place of its row.
         let first = offsets.len();
         offsets.resize(first + width, row.offset);
-        let mut cells = smallvec::SmallVec::<[_; 32]>::from_elem(("", CellKind::Text), width);
+        let mut cells = smallvec::SmallVec::<[_; 32]>::from_elem((Cow::Borrowed(""), CellKind::Text), width);
         columns.place(row, &mut levels, |column, entry| {
             offsets[first + column] = entry.offset;
-            cells[column] = (entry.value.unwrap_or_default(), entry.kind());
+            cells[column] = (entry.value.unwrap_or_default().into(), entry.kind());
+            if entry.has_failed {
+                mark_as_unusable(&mut cells[column].0);
+            }
         });
         if columns.has_shared_cells {
             columns
@@ -274,7 +281,7 @@ fn table_of(path: &Path, file: &FileRows, columns: &Columns, spool: &Spool) -> R
                 .iter()
                 .try_for_each(|cell| builder.push(cell.as_deref().unwrap_or_default()))?;
         } else {
-            cells.iter().try_for_each(|&(cell, kind)| builder.push_as(cell, kind))?;
+            cells.iter().try_for_each(|(cell, kind)| builder.push_as(cell, *kind))?;
         }
         builder.end_record(file.lines.line(row.offset));
         Ok(())

@@ -11,10 +11,13 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
 use hashbrown::HashSet;
+use regex::Regex;
+use unicode_normalization::UnicodeNormalization;
 
 use crate::error::{Error, Mistake};
 use crate::input::xml::{is_hidden, real_path};
 use crate::output::Input;
+use crate::report::without_dots;
 use crate::xpath::FileReader;
 
 /// In Base64, this stays below the limit on one text of an XML file.
@@ -27,6 +30,8 @@ pub(crate) struct AttachmentSettings {
     pub trusted: Vec<PathBuf>,
     /// The flow, its sources and the like. They hold passwords and the rows of other records.
     pub own_files: Vec<PathBuf>,
+    /// Matches the absolute paths that its outputs can have. Those of earlier runs hold other records too.
+    pub outputs: Vec<Regex>,
 }
 
 pub(crate) struct Attachments {
@@ -115,8 +120,17 @@ impl Attachments {
     }
 
     fn bytes_of(&self, name: &str) -> Result<Vec<u8>, Refusal> {
-        let path = self.settings.flow_folder.join(name);
+        // A name may have its accents composed in the table and decomposed on disk, or the reverse.
+        let forms = [name.to_owned(), name.nfc().collect(), name.nfd().collect()];
+        let paths = forms.map(|name| self.settings.flow_folder.join(name));
+        let path = paths.iter().find(|path| path.exists()).unwrap_or(&paths[0]).clone();
         let real = self.locate(&path)?;
+        let in_flow_folder = real.strip_prefix(real_path(&self.settings.flow_folder)).unwrap_or(&real);
+        let as_named =
+            without_dots(&std::path::absolute(Path::new(".").join(&self.settings.flow_folder).join(in_flow_folder))?);
+        if self.settings.outputs.iter().any(|output| output.is_match(&as_named.to_string_lossy())) {
+            return Err(Refusal::Own);
+        }
         // Merely opening a device or a pipe can have an effect, or wait for ever.
         let metadata = real.symlink_metadata()?;
         if !metadata.is_file() {
@@ -145,7 +159,7 @@ impl FileReader for Attachments {
 }
 
 impl Bounds {
-    fn new(AttachmentSettings { flow_folder, trusted, own_files }: &AttachmentSettings) -> Self {
+    fn new(AttachmentSettings { flow_folder, trusted, own_files, .. }: &AttachmentSettings) -> Self {
         Self {
             folders: trusted.iter().chain([flow_folder]).map(|folder| real_path(folder)).collect(),
             own_files: own_files.iter().map(|file| real_path(file)).collect(),

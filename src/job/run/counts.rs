@@ -96,7 +96,8 @@ pub(super) fn add_to_outcome(
         Some((row.source, sources[row.source].table.file_index(row.row)))
     });
     outcome.findings.packed_mut().append(findings);
-    if !run.generator.all_records().is_empty() {
+    // If row violations have rejected every record, a rule may have matched nothing only because of them.
+    if !run.generator.all_records().is_empty() && (valid > 0 || sources.violations().is_empty()) {
         outcome.findings.packed_mut().extend(run.plan.checks.idle_rules());
     }
     outcome.well_formed_only |= run.plan.checks.is_well_formed_only();

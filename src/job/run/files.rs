@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use hashbrown::{HashMap, HashSet};
 
+use super::consequences::Consequences;
 use super::envelope_bytes::KeptEnvelope;
 use super::groups::Groups;
 use super::original::{FirstRound, OriginalResults, RuleAtNode, has_envelope_rules};
@@ -121,6 +122,9 @@ impl<'p> FileFiller<'_, 'p> {
         }
         let original = self.original(document)?;
         let failures = original.failures_without_records(|record| self.ledger.accepts(record));
+        let mut consequences = Consequences::new(run);
+        let failures =
+            failures.filter(|(group, failure)| !consequences.include_in_group(&failure.finding, group.records.clone()));
         Ok(failures.map(|(group, failure)| (failure.finding.clone(), group.is_repeated)).collect())
     }
 

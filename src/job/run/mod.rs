@@ -172,7 +172,11 @@ fn run_with<'x>(
         if let Some(table) = selected.lock().unwrap_or_else(PoisonError::into_inner).remove(&source.name.value) {
             return Some(Ok(table));
         }
-        documents.table_of(&source.name, file)
+        // Without `fields`, a file that has no rows has no columns either.
+        let with_columns = |table: Table| {
+            if table.headers().is_empty() { Table::empty(file, &source.delimited.expected) } else { Ok(table) }
+        };
+        documents.table_of(&source.name, file).map(|table| table.and_then(with_columns))
     };
     let attachments: Arc<dyn FileReader> = plan.attachments.clone();
     let settings = GeneratorSettings {

@@ -79,6 +79,7 @@ pub(super) fn skip_sent(
                 }
             }
         }
+        let mut sent_keys = HashSet::new();
         for ((&(record, origin), entry), status) in records.iter().zip(entries).zip(statuses) {
             let reason =
                 || status.message(&entry.key, |other| place_of(generator, records[other].1)).unwrap_or_default();
@@ -86,8 +87,10 @@ pub(super) fn skip_sent(
             match Action::of(&status) {
                 Action::Send => continue,
                 _ if matches!(own, Some(Ok(Keyed { has_row_violation: true, .. }))) => continue,
-                Action::Skip { is_repeat: false } => skipped.counts.sent += usize::from(of_loop.is_some()),
-                Action::Skip { is_repeat: true } => skipped.counts.repeated += 1,
+                Action::Skip { is_repeat: false } if of_loop.is_none() => {}
+                // Only one of the records with a key has gone out.
+                Action::Skip { is_repeat: false } if sent_keys.insert(&entry.key) => skipped.counts.sent += 1,
+                Action::Skip { .. } => skipped.counts.repeated += 1,
                 Action::Refuse => {
                     *own = Some(Err(Refusal { origin, wording: Wording::whole(reason()) }));
                     continue;

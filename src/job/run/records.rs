@@ -13,7 +13,8 @@ use crate::engine::pending::FindingId;
 use crate::engine::summary::RecordSummary;
 use crate::engine::validation::{ContextLevel, Interruption, Target, Verdicts, records_in, records_under};
 use crate::error::Error;
-use crate::generate::{Detail, Lineage, Part, RecordPosition, WrittenRow, positions};
+use crate::generate::retry::is_looked_up;
+use crate::generate::{Detail, Lineage, Part, RecordPosition, WrittenRow, positions, row_of, statuses};
 use crate::model::{Context, Layout, NodeId, Numbering, OutOfReach, Place, Surroundings, Tree, write_node};
 use crate::validate::rules::PartialAggregates;
 use crate::workers::with_queue;
@@ -85,7 +86,7 @@ pub(super) fn validate_rejected<'p>(
     let mut consequences = Consequences::new(run);
     let mut partials = PartialAggregates::default();
     in_batches(run, worker, context_level, false, parts, |mut batch| {
-        keys.declare(batch.verdicts.uses);
+        let declared = keys.declare(batch.verdicts.uses);
         lineage.add_records(&mut batch.written);
         partials.append_at(batch.verdicts.first_record, &batch.verdicts.partials);
         let Some((ledger, row_findings)) = &mut report else { return Ok(()) };
@@ -93,8 +94,20 @@ pub(super) fn validate_rejected<'p>(
             if let Some(violation) = violations.at(finding.origin) {
                 // A violation of a whole row belongs to no one node.
                 let path = if matches!(finding.origin.place(), Place::Cell(_)) { finding.path } else { String::new() };
-                ledger.edit(row_findings[violation], |known| (known.path, known.key) = (path, finding.key));
+                // A rule can look into other records, and a row of a lookup belongs to none.
+                let is_own = |record| statuses::violations_of_record(run.generator, record).contains(&violation);
+                let is_looked_up = row_of(finding.origin).is_some_and(|row| is_looked_up(run.generator, row.source));
+                if finding.record.is_none_or(is_own) {
+                    let key = finding.key.filter(|_| !is_looked_up);
+                    ledger.edit(row_findings[violation], |known| (known.path, known.key) = (path, key));
+                }
             } else if !consequences.include(&finding) {
+                ledger.add(finding);
+            }
+        }
+        for finding in keys.repeats_among(declared, ledger) {
+            let has_row_violation = |record| !statuses::violations_of_record(run.generator, record).is_empty();
+            if finding.record.is_some_and(has_row_violation) && !consequences.include(&finding) {
                 ledger.add(finding);
             }
         }

@@ -13,6 +13,7 @@ use crate::generate::{
     Builder, ByRow, FileNaming, JoinKind, RecordPosition, RowStatus, RowStatuses, Source, Why, retry, row_of, statuses,
 };
 use crate::input::table::feedback::FILE_COLUMN;
+use crate::input::table::feedback::mark_as_unusable;
 use crate::input::table::{CellKind, NOTHING_WRITTEN};
 use crate::job::outputs::{OutputName, RejectFormat};
 use crate::job::rejects::{RejectOutput, RejectedXml, Rejects};
@@ -228,6 +229,7 @@ impl<'a> Reasons<'a> {
         let mut at_fault = BTreeSet::new();
         if format == RejectFormat::Table(TableFormat::Xlsx) && retry::is_looked_up(self.run.generator, source) {
             at_fault.extend(self.in_row.rows().filter(|row| row.source == source).map(|row| row.row));
+            at_fault.extend(self.run.generator.sources[source].ambiguous_rows().into_iter().flatten());
         }
         let mut rejected = self.rejected(source).peekable();
         std::iter::from_fn(move || match (rejected.peek(), at_fault.first().copied()) {
@@ -272,6 +274,9 @@ impl<'a> Reasons<'a> {
         let mut reasons =
             self.of_row(own_findings, why, self.run.plan.sources[id.source.index()].more_files.is_empty());
         if why.is_none() {
+            if source.ambiguous_rows().is_some_and(|rows| rows.contains(&row)) {
+                reasons.push("another row has the same key; keep one".to_owned());
+            }
             let file = table.file_of(row).file_name().unwrap_or_default().display();
             reasons.push(format!("this row is looked up, so fix it in {file} itself, and do not feed this sheet back"));
         }
@@ -339,14 +344,19 @@ pub(super) fn with_file_column<'a>(
 pub(super) fn original_row(source: &Source, row: u32) -> RejectRow<'_> {
     let table = &source.table;
     let mut reject_row = RejectRow::of(table, row);
+    // The cells of a broken row may not be in their columns, and its last one holds a mark.
+    let is_sound = table.row_errors_of(row).is_empty();
     for (column, position) in (0..).zip(0..reject_row.cells.len()) {
-        let is_typed = table.kind(row, column) != CellKind::Text || source.has_decimals(row, column);
-        if is_typed || source.is_spelled_otherwise(row, column) {
-            match source.respelled(row, column) {
-                Some(text) => reject_row.cells[position] = text.into(),
-                None if is_typed => reject_row.typed_cells.push(position),
-                None => {}
-            }
+        let is_typed = table.kind(row, column) != CellKind::Text || (is_sound && source.has_decimals(row, column));
+        let is_spelled_otherwise = source.is_spelled_otherwise(row, column);
+        let respelled = (is_typed || (is_sound && is_spelled_otherwise)).then(|| source.respelled(row, column));
+        let cell = &mut reject_row.cells[position];
+        match respelled.flatten() {
+            Some(text) => *cell = text.into(),
+            None if is_typed => reject_row.typed_cells.push(position),
+            // The reject file has one spelling, in which this text could be read as another value.
+            None if is_spelled_otherwise && source.may_be_misread(row, column) => mark_as_unusable(cell),
+            None => {}
         }
     }
     reject_row

@@ -178,7 +178,7 @@ function draw(first = view.first, most = PAGE_ROWS) {
  * Text in the form in which it is compared.
  * @param {string} text
  */
-const folded = (text) => text.normalize().toLowerCase();
+const folded = (text) => text.normalize().toLowerCase().replace(/\s+/g, " ");
 
 /** @param {Finding} finding */
 function searchedText(finding) {
@@ -188,7 +188,9 @@ function searchedText(finding) {
   // The place is also there as a log prints it, so that it can be pasted from one.
   const logged = [file, line, column].filter((part) => part !== null).join(":");
   const own = [logged, place, rule, field, record, path, value, message, ...cells.map(({ text }) => text)];
-  finding.searched = { own: folded(own.join("\n")), nearby: folded(lines?.slice(1).join("") ?? "") };
+  // An IBAN is typed with or without its spaces.
+  const joined = [value, ...cells.map(({ text }) => text)].map((text) => folded(text ?? "").replace(/(?<=\d) | (?=\d)/g, ""));
+  finding.searched = { own: [...own.map((text) => folded(String(text ?? ""))), ...joined].join("\n"), nearby: folded(lines?.slice(1).join("") ?? "") };
   return finding.searched;
 }
 
@@ -210,7 +212,9 @@ function matcherOf(term) {
   const text = folded(term.replaceAll('"', ""));
   const isKey = recordNamed(text) !== undefined;
   const literal = text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
-  const whole = new RegExp(`(?<![\\p{L}\\p{N}])${literal}(?![\\p{L}\\p{N}])`, "u");
+  // The key A-1 is no part of A-1-2.
+  const joint = isKey ? "[-_/.]?" : "";
+  const whole = new RegExp(`(?<![\\p{L}\\p{N}]${joint})${literal}(?!${joint}[\\p{L}\\p{N}])`, "u");
   const mustBeWhole = isKey || /^".+"$/.test(term);
   /** @param {string} searched */
   const holds = (searched) => searched.includes(text) && (!mustBeWhole || whole.test(searched));

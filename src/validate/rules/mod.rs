@@ -27,19 +27,19 @@ pub(super) mod testing;
 #[cfg(test)]
 mod tests;
 mod totals;
+mod unaffected;
 mod value_types;
 mod verify;
 
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use hashbrown::HashSet;
-
 pub(crate) use applicable::DocumentFacts;
 pub(crate) use checks::shaped_like;
 pub(crate) use load::{BUILT_IN_IDS, RulesSettings};
 pub(crate) use matched::Matched;
 pub(crate) use runner::Runner;
+pub(crate) use unaffected::{Dependence, UnaffectedRules};
 pub(crate) use verify::element_paths;
 pub(crate) use verify::field_types::field_types;
 
@@ -156,23 +156,6 @@ impl Rules {
         self.has_schematron()
             || self.rules.iter().any(reads)
             || self.selectors.iter().any(|selector| selector.pattern.value.may_read(names))
-    }
-
-    /// The ids of the rules that are known to read no node with one of these local names. A `field` that is a plain path
-    /// does not count, since the path of a finding tells exactly which node it has read.
-    pub(crate) fn ids_not_reading(&self, names: &[Symbol]) -> HashSet<&str> {
-        let reads = |rule: &rule::Rule| {
-            let is_plain_field = |key, formula: &Expression| key == "field" && formula.plain_steps().is_some();
-            let mut formulas = rule.formulas().map(|(key, formula)| (key, &formula.expression));
-            rule.common.context.is_some_and(|selector| self.selectors[selector].pattern.value.may_read(names))
-                || formulas.any(|(key, formula)| !is_plain_field(key, formula) && formula.may_read(names))
-        };
-        let of_schematrons = self.schematrons.iter().flat_map(|schematron| schematron.checks_reading(names));
-        let all: Vec<_> = self.rules.iter().map(|rule| (&*rule.common.id, reads(rule))).chain(of_schematrons).collect();
-        // Several assertions can share an id.
-        let ids =
-            |reading: bool| -> HashSet<&str> { all.iter().filter(|own| own.1 == reading).map(|own| own.0).collect() };
-        &ids(false) - &ids(true)
     }
 
     /// The rules files, what they include, and their code lists.

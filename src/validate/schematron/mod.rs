@@ -58,12 +58,24 @@ impl Schematron {
         &self.files_read[0]
     }
 
-    /// The id of each check, and whether it may read the value of a node that has one of these local names.
-    pub(super) fn checks_reading<'s>(&'s self, names: &[Symbol]) -> Vec<(&'s str, bool)> {
+    /// Each check, and whether it may depend on the value of a node that has one of these local names.
+    pub(super) fn checks_reading<'s>(&'s self, names: &[Symbol]) -> Vec<(&'s Assertion, bool)> {
         let library_reads = self.library.may_read(names);
-        let reads = |test: &Expression| test.may_read(names) || (library_reads && test.uses_library());
-        let checks = self.rules.iter().flat_map(|rule| rule.checks.iter().map(move |check| (rule, check)));
-        checks.map(|(rule, check)| (&*check.id, rule.context.may_read(names) || reads(&check.test))).collect()
+        let mut checks = Vec::new();
+        for pattern in self.rules.chunk_by(|one, other| one.pattern == other.pattern) {
+            // A rule gets only the nodes that the earlier rules of its pattern have not taken.
+            let mut choice_reads = false;
+            for rule in pattern {
+                choice_reads |= rule.context.may_read(names);
+                let reads = |test: &Expression| {
+                    test.may_read(names)
+                        || (library_reads && test.uses_library())
+                        || (test.reads_context_value() && rule.context.may_match_or_read(names))
+                };
+                checks.extend(rule.checks.iter().map(|check| (&*check.written, choice_reads || reads(&check.test))));
+            }
+        }
+        checks
     }
 
     /// How many numbers its rules and their checks have.

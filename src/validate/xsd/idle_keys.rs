@@ -11,9 +11,10 @@ pub(super) fn warning(assembly: &Assembly<'_>, sites: &Sites<'_>, model: &Model)
     let (first, others) = idle.split_first()?;
     let site = sites.of_identity(first.identity);
     let identity = &model.identities[first.identity];
+    let selector = site.node.children().find(|child| child.tag_name().name() == "selector");
     let mut message = format!(
         "the selector {} of xs:{} {} can match no element, so it checks nothing; {}",
-        identity.selector.shown,
+        selector.and_then(|selector| selector.attribute("xpath")).unwrap_or_default().trim(),
         site.tag(),
         identity.name,
         if first.has_wrong_namespace {

@@ -16,6 +16,9 @@ use crate::xpath::{EvalError, Item, limits};
 
 pub(super) const FUNCTIONS: &[Function] = &[Function::one("transliterate", 2, 2, NoNumber, transliterate)];
 
+/// The stroke through a sign such as `≠`.
+const NEGATION: char = '\u{338}';
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(in crate::xpath) enum CharacterSet {
     Ascii,
@@ -45,6 +48,13 @@ impl CharacterSet {
         for character in text.nfc() {
             let ascii =
                 if character.is_ascii() { character.encode_utf8(&mut buffer) } else { any_ascii_char(character) };
+            // `≠` would become `=`, and `5·3` and `2⁻³` would become subtractions.
+            let is_negated =
+                !character.is_ascii() && !character.is_alphabetic() && character.nfd().any(|part| part == NEGATION);
+            if is_negated || ("·⋅∙⁻".contains(character) && previous.is_some_and(|last: char| last.is_ascii_digit()))
+            {
+                return Err(character);
+            }
             if ascii.is_empty() {
                 if previous.is_some() && is_combining_mark(character) {
                     continue;

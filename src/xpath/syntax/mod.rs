@@ -342,6 +342,18 @@ impl Expr {
             || self.operands.iter().enumerate().any(|(index, operand)| operand.may_read(names, is_read(index)))
     }
 
+    /// Whether it may read the value of its own context node, as `string-length(.)` does.
+    pub(super) fn reads_context_value(&self) -> bool {
+        let is_passed_through = |start: &Self| {
+            matches!((&self.op, &start.op), (Op::Path, Op::ContextItem))
+                && self.operands.get(1).is_some_and(|next| next.unwrapped().as_step().is_some())
+        };
+        let mut in_focus = self.operands[..self.operands_in_focus()].iter();
+        matches!(self.op, Op::ContextItem)
+            || self.reads_current()
+            || in_focus.any(|operand| !is_passed_through(operand) && operand.reads_context_value())
+    }
+
     /// Whether its value can change while its focus stays the same.
     pub(super) fn is_variable(&self) -> bool {
         self.outer_variables() > 0 || self.reads_current()

@@ -2,6 +2,7 @@
 
 use super::item::row_has_no_value;
 use super::{Duration, Item, Moment, Number, Operator, Text, Type, trim};
+use crate::model::Marks;
 use crate::model::message::message;
 use crate::model::{NodeKind, Origin, Place, Tree, is_blank};
 use crate::xpath::error::Outcome;
@@ -147,6 +148,10 @@ impl<'a> Semantics<'a> {
     pub(crate) fn truth(self, items: &[Item<'_>]) -> Outcome<bool> {
         match items {
             [] => Ok(false),
+            // `data[approved]` must not pick a row that has `"approved": false`.
+            &[Item::Node(node)] if self.tree.marks(node).has(Marks::JSON) => {
+                Ok(self.tree.text(node) != "false" || self.tree.child_elements(node).next().is_some())
+            }
             [Item::Node(_) | Item::Row(_), ..] => Ok(true),
             [Item::Boolean(value)] => Ok(*value),
             [Item::Untyped(text) | Item::String(text, _)] => Ok(!text.is_empty()),

@@ -20,7 +20,7 @@ fn every_type_of_duckdb_comes_in_the_spelling_of_xml() {
     let cases = [
         ("true", "true"),
         ("(-128)::tinyint", "-128"),
-        ("4294967295::uinteger", "4294967295"),
+        ("65535::usmallint", "65535"),
         ("18446744073709551615::ubigint", "18446744073709551615"),
         ("0.1::float", "0.1"),
         ("1e300::double", "1e300"),
@@ -52,6 +52,9 @@ fn every_type_of_duckdb_comes_in_the_spelling_of_xml() {
         assert_eq!(read(&work, &names.join(" ")), expected);
     }
     assert_damage_is_an_error(&work, &names.join(" "), 100);
+    // With V2, DuckDB writes such a first value of a page in 33 bits, and the file is refused.
+    duckdb(&work, "copy (select 4294967295::uinteger as c) to 't.parquet'");
+    assert_eq!(read(&work, "c"), ["4294967295"]);
 }
 
 #[test]

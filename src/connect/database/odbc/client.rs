@@ -81,7 +81,7 @@ impl Client {
     }
 
     pub(super) fn read(&self, place: &Path, query: &str, params: &[(String, String)]) -> Result<Table, Failure> {
-        let Positional { sql, names } = Positional::of(query, self.dialect)?;
+        let Positional { sql, names } = Positional::of(query, self.dialect, params)?;
         let bound = |name: &&str| values::param(name, params).map(|value| self.parameter(Some(value)));
         let bound = names.iter().map(bound).collect::<Result<_, _>>()?;
         let mut statement = self.session.prepare(&sql)?;

@@ -150,7 +150,16 @@ impl Check {
             Self::Float { is_double, places } => {
                 let number = Decimal::parse(cell).ok_or(NO_NUMBER)?;
                 let fits = if is_double { number.fits_double(cell) } else { number.as_float::<f32>(cell).is_some() };
-                ensure(fits && places.is_none_or(|places| number.fits_places(places)), ROUNDS)?;
+                // A column such as `float(12,2)` shows the binary value to that many places.
+                let is_shown_alike = |places: i32| {
+                    let shown =
+                        number.as_float::<f32>(cell).map(|float| format!("{float:.0$}", places.max(0) as usize));
+                    is_double || shown.as_deref().and_then(Decimal::parse).is_some_and(|own| own == number)
+                };
+                ensure(
+                    fits && places.is_none_or(|places| number.fits_places(places) && is_shown_alike(places)),
+                    ROUNDS,
+                )?;
                 cell.trim_ascii().into()
             }
             Self::Moment(moment) => moment.value_for(cell.trim_ascii())?.into(),

@@ -1,6 +1,11 @@
 //! Turns each `:name` of a query into the `?` that ODBC binds. Values never enter the SQL.
 
-use crate::connect::database::{Dialect, Failure};
+use crate::connect::database::{Dialect, Failure, values};
+use crate::model::Decimal;
+
+const OPERATORS: [char; 5] = ['+', '-', '*', '/', '%'];
+/// All three databases have decimals of this many digits.
+const MOST_DIGITS: u32 = 38;
 
 pub(super) struct Positional<'a> {
     /// Without a semicolon at its end, which Oracle refuses.
@@ -11,7 +16,7 @@ pub(super) struct Positional<'a> {
 
 impl<'a> Positional<'a> {
     /// Fails unless the query is one `SELECT`. Not every database has transactions that refuse all writing.
-    pub(super) fn of(query: &'a str, dialect: Dialect) -> Result<Self, Failure> {
+    pub(super) fn of(query: &'a str, dialect: Dialect, params: &[(String, String)]) -> Result<Self, Failure> {
         let refuse = |message: &str| Err(Failure::new(message.to_owned()));
         let mut sql = String::new();
         let mut names = Vec::new();
@@ -30,9 +35,16 @@ impl<'a> Positional<'a> {
                 _ if has_ended && is_space => {}
                 _ if has_ended => return refuse("the query has several statements; expected one"),
                 _ if token == "?" => return refuse("write each parameter of the query as :name"),
+                _ if token.eq_ignore_ascii_case("into") => {
+                    return refuse("the query has INTO; expected one that only reads");
+                }
                 Some(name) => {
                     names.push(name);
-                    sql.push_str(" ?");
+                    let is_operand = sql.trim_end().ends_with(OPERATORS) || rest.trim_start().starts_with(OPERATORS);
+                    match values::param(name, params).ok().filter(|_| is_operand).and_then(decimal_type) {
+                        Some(exact) => sql.push_str(&format!(" cast(? as {exact})")),
+                        None => sql.push_str(" ?"),
+                    }
                 }
                 None => sql.push_str(token),
             }
@@ -42,6 +54,14 @@ impl<'a> Positional<'a> {
             _ => refuse("the query does not start with SELECT or WITH; expected one that only reads"),
         }
     }
+}
+
+/// The type that holds a plain number exactly. Parameters are bound as text, which MySQL would turn into a double
+/// beside an operator.
+fn decimal_type(value: &str) -> Option<String> {
+    let number = Decimal::parse(value).filter(|_| !value.contains(['e', 'E']))?;
+    let digits = number.whole_digits().max(1).saturating_add(number.places());
+    (digits <= MOST_DIGITS).then(|| format!("decimal({digits},{})", number.places()))
 }
 
 fn is_word(character: char) -> bool {
@@ -107,9 +127,19 @@ mod tests {
         ];
         for (dialect, quoted) in cases {
             let query = format!("(select :a, {quoted}\n, :größe, :a); -- end");
-            let Positional { sql, names } = Positional::of(&query, dialect).unwrap();
+            let Positional { sql, names } = Positional::of(&query, dialect, &[]).unwrap();
             assert_eq!((sql, names), (format!("(select  ?, {quoted}\n,  ?,  ?)"), vec!["a", "größe", "a"]));
         }
+    }
+
+    #[test]
+    fn a_number_beside_an_operator_is_cast_to_a_decimal() {
+        let params =
+            [("rate", "0.125"), ("code", "007"), ("name", "x")].map(|(name, value)| (name.into(), value.into()));
+        let query = "select amt * :rate, :name + a from t where code = :code";
+        let expected = "select amt *  cast(? as decimal(4,3)),  ? + a from t where code =  ?";
+        assert_eq!(Positional::of(query, Dialect::MySql, &params).unwrap().sql, expected);
+        assert!(Positional::of("select 1 into outfile 'x'", Dialect::MySql, &[]).is_err());
     }
 
     proptest::proptest! {
@@ -122,7 +152,7 @@ mod tests {
         fn any_text_is_cut_into_tokens(text in r#"[qné1#`:'"\\/*\[\] \n-]{0,12}"#) {
             for dialect in [Dialect::MySql, Dialect::SqlServer, Dialect::Oracle] {
                 let query = format!("select {text}");
-                let Positional { sql, names } = Positional::of(&query, dialect).unwrap();
+                let Positional { sql, names } = Positional::of(&query, dialect, &[]).unwrap();
                 assert!(!names.is_empty() || sql == query);
             }
         }

@@ -13,11 +13,14 @@ use super::{Dialect, Input};
 use crate::error::Error;
 use crate::input::table::data::ColumnOrigin;
 use crate::input::table::feedback::{ADDED_COLUMNS, MISALIGNED};
-use crate::input::table::header::folded;
+use crate::input::table::header::{folded, has_digit, most_common};
 use crate::input::table::repeated_header::RepeatedHeaders;
+use crate::input::table::totals_row::is_label;
 use crate::input::table::{Table, TableBuilder, is_blank};
+use crate::model::wording::counted;
 
 const SAMPLE_LINES: usize = 100;
+const MOST_TITLE_LINES: usize = 10;
 /// Old programs end a file with this character.
 const END_OF_FILE: char = '\u{1A}';
 
@@ -39,6 +42,16 @@ fn lines(text: &str) -> impl Iterator<Item = &str> {
     text.split(['\r', '\n']).filter(|line| !is_blank(line))
 }
 
+/// How many titles stand above a line with the column names. A title has no digit where the first row has its key.
+fn title_lines(widths: &[Width], head: &str) -> usize {
+    let is_header =
+        |line: &str| Cells::of(line, widths).zip(widths).all(|(cell, own)| folded(cell) == folded(&own.name));
+    let has_key = |line: &str| Cells::of(line, widths).next().is_some_and(has_digit);
+    let Some(header) = lines(head).take(MOST_TITLE_LINES).position(is_header) else { return 0 };
+    let are_titles = !lines(head).take(header).any(has_key) && lines(head).skip(header).take(3).any(has_key);
+    if are_titles { header } else { 0 }
+}
+
 impl<R: Read> Input<'_, R> {
     /// `dialect` is the one that its reject file gets.
     pub(super) fn read_fixed_width(mut self, widths: &[Width], dialect: Dialect) -> Result<Table, Error> {
@@ -47,7 +60,11 @@ impl<R: Read> Input<'_, R> {
         let builder = TableBuilder::new(self.path, 1, names.clone())?;
         let mut builder = builder.with_dialect(Some(dialect)).with_column_origin(ColumnOrigin::Widths);
         let mut repeated = RepeatedHeaders::new(&names);
-        let shape = Shape::of(widths, &self.text);
+        let mut titles = title_lines(widths, &self.text);
+        let shape = Shape::of(widths, lines(&self.text).skip(titles));
+        if titles > 0 {
+            builder.remark(format!("passed over {} above the line with the column names", counted(titles, "line")));
+        }
         let (mut offset, mut number, mut follows_header) = (0, 0, false);
         while offset < self.text.len() || !self.is_last {
             let rest = &self.text[offset..];
@@ -63,6 +80,9 @@ impl<R: Read> Input<'_, R> {
             let line = shape.composed(rest[..end].trim_start_matches('\u{FEFF}').trim_end_matches(END_OF_FILE));
             let is_ruler = std::mem::take(&mut follows_header) && line.chars().all(|mark| "-= ".contains(mark));
             if is_ruler || is_blank(&line) {
+                continue;
+            } else if titles > 0 {
+                titles -= 1;
                 continue;
             }
             let start = builder.row_start();
@@ -130,6 +150,8 @@ struct Shape<'a> {
     has_full_lines: bool,
     /// They have it even where they end in spaces.
     is_padded: bool,
+    /// The length of most lines, if they have one and are ASCII.
+    usual_length: usize,
     columns: Vec<ColumnShape>,
 }
 
@@ -139,12 +161,16 @@ struct ColumnShape {
     /// Its text reaches its last place.
     is_flush_right: bool,
     ends_in_digit: bool,
+    starts_with_space: bool,
+    starts_with_letter: bool,
+    /// In all lines, its last place holds nothing but a minus after a number. Some have one.
+    has_place_for_minus: bool,
 }
 
 impl<'a> Shape<'a> {
-    fn of(widths: &'a [Width], head: &str) -> Self {
+    fn of<'l>(widths: &'a [Width], lines: impl Iterator<Item = &'l str>) -> Self {
         let total = widths.iter().map(|width| width.characters).sum();
-        let sample: Vec<&str> = lines(head).take(SAMPLE_LINES).collect();
+        let sample: Vec<&str> = lines.take(SAMPLE_LINES).collect();
         let is_usual = |count: usize| count * 2 >= sample.len();
         let full = || sample.iter().filter(|line| line.len() == total || line.chars().count() == total);
         let has_full_lines = is_usual(full().count());
@@ -156,10 +182,18 @@ impl<'a> Shape<'a> {
                 is_filled: is_usual(cells().filter(|cell| !is_blank(cell)).count()),
                 is_flush_right: last_places().filter(|&last| last != ' ').count() * 2 > sample.len(),
                 ends_in_digit: is_usual(last_places().filter(char::is_ascii_digit).count()),
+                starts_with_space: is_usual(cells().filter(|cell| cell.starts_with(' ')).count()),
+                starts_with_letter: is_usual(cells().filter(|cell| cell.starts_with(char::is_alphabetic)).count()),
+                has_place_for_minus: last_places().any(|last| last == '-')
+                    && last_places().all(|last| " -".contains(last)),
             }
         };
         let is_padded = has_full_lines && full().any(|line| line.ends_with(' '));
-        Self { widths, total, has_full_lines, is_padded, columns: widths.iter().enumerate().map(column).collect() }
+        let lengths = || sample.iter().filter(|line| line.is_ascii()).map(|line| line.len());
+        let is_usual_length = |length: &usize| is_usual(lengths().filter(|own| own == length).count());
+        let usual_length = most_common(lengths()).filter(is_usual_length).unwrap_or(total);
+        let columns = widths.iter().enumerate().map(column).collect();
+        Self { widths, total, has_full_lines, is_padded, usual_length, columns }
     }
 
     /// The line with `o` and a combining diaeresis as one `ö`, if that gives it its length.
@@ -178,7 +212,9 @@ impl<'a> Shape<'a> {
             return Some("the line has a tab, so its places cannot be counted; write spaces for it".to_owned());
         }
         let length = line.chars().count();
-        if length == self.total {
+        if let Some(problem) = self.split_value(line, length) {
+            return Some(problem);
+        } else if length == self.total {
             return None;
         }
         let mut cut = Cells::of(line, self.widths);
@@ -192,7 +228,9 @@ impl<'a> Shape<'a> {
                 return None;
             }
             ""
-        } else if !before_last.is_ascii() && line.len() >= self.total && is_meant_to_be_full {
+        } else if !before_last.is_ascii()
+            && (line.len() >= self.total && is_meant_to_be_full || line.len() == self.usual_length)
+        {
             "; it may be padded by bytes, and widths count characters"
         } else if self.is_cut_off(&cells) {
             ""
@@ -200,6 +238,31 @@ impl<'a> Shape<'a> {
             return None;
         };
         Some(format!("the line has {length} characters, but the widths add up to {}{cause}", self.total))
+    }
+
+    /// Finds a label of totals or a number that runs from one column into the next.
+    #[inline]
+    fn split_value(&self, line: &str, length: usize) -> Option<String> {
+        let first_word = &line[..memchr(b' ', line.as_bytes()).unwrap_or(0)];
+        if first_word.len() > self.widths[0].characters && is_label(first_word) {
+            return Some("the line looks like the totals of the table; remove it".to_owned());
+        }
+        // Where all lines are full, a value that is too wide shows in the length of its line.
+        let may_have_moved = !self.has_full_lines || length != self.total;
+        let mut cells = Cells::of(line, self.widths);
+        let mut left = cells.next()?;
+        for ((right, shapes), names) in cells.zip(self.columns.windows(2)).zip(self.widths.windows(2)) {
+            if right.starts_with(|first: char| first.is_ascii_digit())
+                && ends_in_part_of_number(left, shapes, may_have_moved)
+            {
+                return Some(format!(
+                    "a number may run from {} into {}; check the widths and the line",
+                    names[0].name, names[1].name
+                ));
+            }
+            left = right;
+        }
+        None
     }
 
     /// Whether a text is too wide for its column, and so has pushed the padding of a long line past its end.
@@ -214,7 +277,7 @@ impl<'a> Shape<'a> {
     fn is_cut_off(&self, cells: &[&str]) -> bool {
         let mut columns = cells.iter().zip(self.widths).zip(&self.columns);
         columns.any(|((cell, width), column)| {
-            if cell.chars().count() == width.characters {
+            if cell.chars().count() + usize::from(column.has_place_for_minus) >= width.characters {
                 return false;
             }
             let is_number = cell.contains(|digit: char| digit.is_ascii_digit()) && !cell.contains(char::is_alphabetic);
@@ -223,5 +286,19 @@ impl<'a> Shape<'a> {
                 || ends_in_number && (cell.starts_with(' ') || self.has_full_lines)
                 || cell.is_empty() && column.is_filled && self.is_padded
         })
+    }
+}
+
+/// For a cell that a digit follows. `shapes` are those of its column and of the next.
+#[inline]
+fn ends_in_part_of_number(cell: &str, shapes: &[ColumnShape], may_have_moved: bool) -> bool {
+    let words = cell.trim_end_matches(|last: char| last.is_ascii_digit() || "+-.,".contains(last));
+    if words.len() == cell.len() || cell.starts_with(' ') {
+        false
+    } else if shapes[0].is_flush_right {
+        // A number fills a column in which the others have room to spare.
+        may_have_moved && words.is_empty() && shapes[0].starts_with_space && shapes[1].starts_with_letter
+    } else {
+        words.ends_with("  ") || (may_have_moved && words.ends_with(' '))
     }
 }

@@ -3,9 +3,9 @@
 use crate::input::table::first_run::FirstRun;
 
 /// A sign stands before those that it ends with. `¢` is missing, since it changes the value.
-const CURRENCY_SIGNS: [&str; 31] = [
+const CURRENCY_SIGNS: [&str; 32] = [
     "€", "£", "US$", "AU$", "CA$", "NZ$", "HK$", "MX$", "NT$", "A$", "C$", "R$", "S$", "$", "¥", "￥", "₹", "₽", "₩",
-    "₪", "₺", "₴", "₫", "₦", "₱", "฿", "zł", "Kč", "kr", "Ft", "CHF",
+    "₪", "₺", "₴", "₫", "₦", "₱", "฿", "zł", "Kč", "kr.", "kr", "Ft", "CHF",
 ];
 const MINUS_SIGNS: [char; 2] = ['-', '−'];
 
@@ -85,6 +85,7 @@ pub(super) fn currency_of<'a>(
     let Some(first_run) = first_run else {
         return counts.into_iter().find(|&(_, count)| count * 2 > numbers).map(|(sign, _)| sign);
     };
-    counts.retain(|&(sign, _)| first_run.asked_for_sign(sign) || !first_run.refused_sign(sign));
+    let has_asked = CURRENCY_SIGNS.iter().any(|sign| first_run.asked_for_sign(sign));
+    counts.retain(|&(sign, _)| if has_asked { first_run.asked_for_sign(sign) } else { !first_run.refused_sign(sign) });
     if let [(only, _)] = counts[..] { Some(only) } else { None }
 }

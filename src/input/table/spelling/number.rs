@@ -374,6 +374,13 @@ impl NumberSpelling {
         }
         self.has_exponents = with_exponent > in_full;
         let is_integer = self.kind == ColumnType::Integer;
+        // Money seldom has three decimals, so the delimiter alone does not decide `€1.250`.
+        let is_money_in_doubt = self.currency.is_some() && counts.ambiguous[Mark::Point as usize].count > 0;
+        let convention = if is_money_in_doubt && convention == FileConvention::Point {
+            FileConvention::MaybeComma
+        } else {
+            convention
+        };
         if !self.is_decimal_given {
             self.decimal = counts.decimal_mark(convention, is_integer, !self.is_thousands_given)?;
             self.vote = if self.is_thousands_given { None } else { counts.vote(convention) };

@@ -1,12 +1,14 @@
 //! The words with which spreadsheets label a row of totals.
 
 /// In lower case.
-const LABELS: [&str; 54] = [
+const LABELS: [&str; 56] = [
     "total",
     "totals",
     "grand total",
     "sum",
     "sum total",
+    "trailer",
+    "trl",
     "summe",
     "gesamt",
     "gesamtsumme",
@@ -89,6 +91,11 @@ impl Label {
         let has_word = words.next().is_some_and(is_listed) || words.next_back().is_some_and(is_listed);
         if is_listed(text) { Some(Self::Whole) } else { has_word.then_some(Self::Partial) }
     }
+}
+
+/// Whether a word is one with which totals are labelled.
+pub(in crate::input::table) fn is_label(word: &str) -> bool {
+    Label::of(word) == Some(Label::Whole)
 }
 
 /// Whether it is a number, or a code such as `ORD-0017` whose first word cannot be a label. Most first columns hold these.

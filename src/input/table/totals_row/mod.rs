@@ -8,6 +8,7 @@ use std::collections::{BTreeSet, VecDeque};
 use hashbrown::HashMap;
 
 use self::label::Label;
+pub(super) use self::label::is_label;
 use self::sums::Sums;
 use super::added_columns::FILE_COLUMN;
 use super::header::folded;
