@@ -45,6 +45,7 @@ use crate::generate::{
     Builder, Generator, GeneratorSettings, Lineage, Part, SourceSettings, TemplateSource, ambiguous_totals, cuts,
     retry, shape, statuses,
 };
+use crate::input::table::Table;
 use crate::input::xml::XmlFile;
 use crate::job::extract::DocumentSource;
 use crate::job::once::OnceKey;
