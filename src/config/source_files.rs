@@ -62,8 +62,10 @@ impl SourceNames<'_> {
             let found = self.with_entries(found, pattern, settings, remarks)?;
             let is_outright = is_literal && found == [&*name];
             is_single &= is_outright;
-            if let Some(folder) = missing_folder(outer).filter(|_| found.is_empty()) {
-                // A share that is not mounted must not pass for a day without files.
+            if let Some(folder) =
+                missing_folder(outer).filter(|_| found.is_empty() && settings.spec().output.write_empty == Some(true))
+            {
+                // A share that is not mounted must not give a nil report.
                 return Err(self.mistake(settings, &format!("there is no folder {}", folder.display())));
             } else if found.is_empty() && !settings.tolerance().allow_empty {
                 let problem =

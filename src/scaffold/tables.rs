@@ -75,7 +75,7 @@ impl InputTable {
         let nested = DocumentSource { files: vec![path.to_owned()], ..DocumentSource::default() };
         let table = match Json::of(path) {
             Some(Json::Document) => {
-                nested.read(&entity_files(&[], &[])?, 1, false)?.remove(0).expect("JSON is no reject file")
+                nested.read(&entity_files(&[], &[])?, 1, false, &[])?.remove(0).expect("JSON is no reject file")
             }
             _ => Table::read(path, &settings)?,
         };

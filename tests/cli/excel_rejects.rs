@@ -205,6 +205,18 @@ fn the_row_of_a_lookup_that_spoils_every_record_is_in_the_workbook() {
 }
 
 #[test]
+fn the_rows_of_a_lookup_that_share_a_key_are_in_the_workbook() {
+    let work = Work::new();
+    work.write("t.csv", "id,payer\na,P\n").write("payers.csv", "code,account\nP,1\nO,2\nO,3\nP,4\n");
+    let sources = "t.csv\n  payers: {file: payers.csv, lookup: t, key: {code: payer}}";
+    work.write("f.yaml", flow(sources, "{$payers/account}")).run("run f.yaml --rejects r.xlsx").exits(1);
+    let reasons = "another row has the same key; keep one\n\
+                   this row is looked up, so fix it in payers.csv itself, and do not feed this sheet back";
+    let rows: Vec<_> = sheets_of(&work, "r.xlsx")[2].1[1..].iter().map(|row| texts(row)).collect();
+    assert_eq!(rows, [["P", "1", "2", reasons], ["P", "4", "5", reasons]]);
+}
+
+#[test]
 fn a_lookup_that_the_document_lists_is_shown_but_not_fed_back() {
     let work = Work::new();
     work.write("t.csv", "id,payer\na,P\n").write("payers.csv", "code,account\nO,1\nP,none\n");

@@ -18,6 +18,7 @@ mod excel;
 mod excel_rejects;
 mod extract;
 mod extract_routing;
+mod failed_lookups;
 mod fair_rejects;
 mod faults;
 #[cfg(feature = "fetch")]

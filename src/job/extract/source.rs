@@ -56,6 +56,7 @@ impl DocumentSource {
         entity_files: &EntityFiles,
         jobs: usize,
         allow_empty: bool,
+        expected: &[String],
     ) -> Result<Vec<Option<Table>>, Error> {
         let reader = Reader::new(self, entity_files)?;
         let mapping = &Mapping::new(reader.spec()?)?;
@@ -106,6 +107,12 @@ impl DocumentSource {
                 leaves.into_columns()
             }
         };
+        if columns.header.is_empty() {
+            // With no rows and no `fields`, there is nothing to name the columns but the flow.
+            let empty =
+                |(path, file): (&PathBuf, Option<FileRows>)| file.map(|_| Table::empty(path, expected)).transpose();
+            return self.files.iter().zip(files).map(empty).collect();
+        }
         let table = |(path, file): (&PathBuf, Option<FileRows>)| {
             file.map(|file| table_of(path, &file, &columns, spool)).transpose()
         };

@@ -16,7 +16,7 @@ use unicode_normalization::UnicodeNormalization;
 
 use crate::error::{Error, Mistake};
 use crate::input::xml::{is_hidden, real_path};
-use crate::output::Input;
+use crate::output::{Input, is_own_file};
 use crate::report::without_dots;
 use crate::xpath::FileReader;
 
@@ -128,7 +128,8 @@ impl Attachments {
         let in_flow_folder = real.strip_prefix(real_path(&self.settings.flow_folder)).unwrap_or(&real);
         let as_named =
             without_dots(&std::path::absolute(Path::new(".").join(&self.settings.flow_folder).join(in_flow_folder))?);
-        if self.settings.outputs.iter().any(|output| output.is_match(&as_named.to_string_lossy())) {
+        if self.settings.outputs.iter().any(|output| output.is_match(&as_named.to_string_lossy())) && is_own_file(&real)
+        {
             return Err(Refusal::Own);
         }
         // Merely opening a device or a pipe can have an effect, or wait for ever.

@@ -9,6 +9,7 @@ use hashbrown::HashMap;
 
 use super::RunPlan;
 use crate::error::Error;
+use crate::generate::SourceSettings;
 use crate::input::table::Table;
 
 type Waiting<'p> = Mutex<Option<HashMap<&'p Path, Table>>>;
@@ -26,12 +27,17 @@ impl<'p> Documents<'p> {
     }
 
     /// None if this file of the source is a table. Ask once for each file.
-    pub(super) fn table_of(&self, source: &str, file: &Path) -> Option<Result<Table, Error>> {
-        let position = self.plan.mappings.iter().position(|(name, _)| name == source)?;
+    pub(super) fn table_of(&self, settings: &SourceSettings, file: &Path) -> Option<Result<Table, Error>> {
+        let position = self.plan.mappings.iter().position(|(name, _)| *name == settings.name.value)?;
         let mut waiting = self.waiting[position].lock().unwrap_or_else(PoisonError::into_inner);
         if waiting.is_none() {
             let (_, source) = &self.plan.mappings[position];
-            let tables = match source.read(&self.plan.checks.entity_files, self.jobs, self.plan.tolerance.allow_empty) {
+            let tables = match source.read(
+                &self.plan.checks.entity_files,
+                self.jobs,
+                self.plan.tolerance.allow_empty,
+                &settings.delimited.expected,
+            ) {
                 Ok(tables) => source.files.iter().zip(tables),
                 Err(error) => return Some(Err(error)),
             };

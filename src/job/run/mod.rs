@@ -45,7 +45,6 @@ use crate::generate::{
     Builder, Generator, GeneratorSettings, Lineage, Part, SourceSettings, TemplateSource, ambiguous_totals, cuts,
     retry, shape, statuses,
 };
-use crate::input::table::Table;
 use crate::input::xml::XmlFile;
 use crate::job::extract::DocumentSource;
 use crate::job::once::OnceKey;
@@ -173,11 +172,7 @@ fn run_with<'x>(
         if let Some(table) = selected.lock().unwrap_or_else(PoisonError::into_inner).remove(&source.name.value) {
             return Some(Ok(table));
         }
-        // Without `fields`, a file that has no rows has no columns either.
-        let with_columns = |table: Table| {
-            if table.headers().is_empty() { Table::empty(file, &source.delimited.expected) } else { Ok(table) }
-        };
-        documents.table_of(&source.name, file).map(|table| table.and_then(with_columns))
+        documents.table_of(source, file)
     };
     let attachments: Arc<dyn FileReader> = plan.attachments.clone();
     let settings = GeneratorSettings {

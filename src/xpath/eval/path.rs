@@ -240,11 +240,13 @@ impl<'a> Machine<'_, 'a> {
         Ok(())
     }
 
-    /// Whether a step without predicates gives a node.
+    /// The truth of a step without predicates, for which its first node is enough.
     pub(super) fn has_any(&mut self, step: &Step, focus: &Focus<'a>) -> Outcome<bool> {
         let mark = self.stack.len();
         self.push_axis(step, self.context_node(focus)?, Placeholders::Refuse, 1)?;
-        Ok(self.stack.drain(mark..).len() > 0)
+        let truth = self.semantics.truth(&self.stack[mark..]);
+        self.stack.truncate(mark);
+        truth
     }
 
     pub(super) fn push_filtered(&mut self, operands: &[Expr], focus: &Focus<'a>) -> Outcome<()> {

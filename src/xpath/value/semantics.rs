@@ -149,7 +149,7 @@ impl<'a> Semantics<'a> {
         match items {
             [] => Ok(false),
             // `data[approved]` must not pick a row that has `"approved": false`.
-            &[Item::Node(node)] if self.tree.marks(node).has(Marks::JSON) => {
+            &[Item::Node(node), ..] if self.tree.marks(node).has(Marks::JSON) => {
                 Ok(self.tree.text(node) != "false" || self.tree.child_elements(node).next().is_some())
             }
             [Item::Node(_) | Item::Row(_), ..] => Ok(true),

@@ -112,13 +112,15 @@ fn the_download_has_the_cells_and_no_formula(page: &mut Browser, downloads: &Wor
 
 fn cells_are_searched_and_one_record_can_be_singled_out(page: &mut Browser, _: &Work) {
     let work = with_rows("", "");
-    let rows = "A-1,x,,Mu\u{308}ller KG,DE36999900\nA-10,y,,Müllerhof,AT5799\nB-2,z,,(for A-1),NL87\n";
+    let rows = "A-1,x,,Mu\u{308}ller KG,DE36999900\nA-10,y,,Müllerhof,AT5799\nB-2,z,,(for A-1),NL87 TEST 0000\nA-1-2,w,,\"Korn\nund Saat\",\n";
     work.write("s.csv", format!("id,n,note,name,iban\n{rows}")).run("run flow.yaml --report r.html").exits(1);
     page.load(&work.path("r.html"));
-    let searches: [(&str, &[&str]); 7] = [
+    let searches: [(&str, &[&str]); 9] = [
         ("müller", &["A-1", "A-10"]),
         ("\"müller\"", &["A-1"]),
         ("DE36 9999", &["A-1"]),
+        ("NL87TEST0000", &["B-2"]),
+        ("\"korn und\"", &["A-1-2"]),
         ("\"(for\"", &["B-2"]),
         ("s.csv:3:2", &["A-10"]),
         ("a-10", &["A-10"]),

@@ -152,7 +152,7 @@ fn a_failure_gives_the_count_against_the_limit_and_says_what_went_out() {
             "Of 4 records, 3 were valid and 1 was rejected.",
             "Why it failed: In s.csv, 1 of 4 rows was rejected, but max-rejects allows 12.5%, which is 0.",
             "Valid output: 3 records were written to ok.xml. The valid part is there although the run failed.",
-            "Rejects: They were written to no file; --rejects names one.",
+            "Rejects: They were written to no file, since the job names no output for rejects.",
             "Commonest reasons: n is \"x\", which is not a whole number (1 error)",
         ]
     );
@@ -161,10 +161,7 @@ fn a_failure_gives_the_count_against_the_limit_and_says_what_went_out() {
     assert_eq!(topic(&held_back, "Valid output"), HELD_BACK);
 
     let empty = opening(&with_rows("", "valid: ok.xml"), "run flow.yaml", 1);
-    assert_eq!(
-        empty[1..3],
-        ["There were no records.", "Why it failed: An error that max-rejects cannot allow fails s.csv."]
-    );
+    assert_eq!(empty[1..3], ["There were no records.", "Why it failed: No records were found in s.csv."]);
     let allowed = with_rows("", "allow-empty: true\noutput: {valid: ok.xml, write-empty: true}");
     assert_eq!(
         topic(&opening(&allowed, "run flow.yaml", 0), "Valid output"),

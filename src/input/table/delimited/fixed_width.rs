@@ -252,7 +252,7 @@ impl<'a> Shape<'a> {
         let mut cells = Cells::of(line, self.widths);
         let mut left = cells.next()?;
         for ((right, shapes), names) in cells.zip(self.columns.windows(2)).zip(self.widths.windows(2)) {
-            if right.starts_with(|first: char| first.is_ascii_digit())
+            if matches!(right.as_bytes(), [b'0'..=b'9', ..] | [b'.' | b',', b'0'..=b'9', ..])
                 && ends_in_part_of_number(left, shapes, may_have_moved)
             {
                 return Some(format!(

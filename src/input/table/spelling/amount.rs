@@ -60,9 +60,11 @@ fn without_currency(text: &str) -> Option<(&'static str, &str)> {
     if let [b'0'..=b'9', .., b'0'..=b'9'] = text.as_bytes() {
         return None;
     }
-    CURRENCY_SIGNS
-        .into_iter()
-        .find_map(|sign| Some((sign, text.strip_prefix(sign).or_else(|| text.strip_suffix(sign))?)))
+    // The point of `kr.` is no decimal mark, and the sign is the same without it.
+    let without = |sign: &'static str| {
+        Some((sign.trim_end_matches('.'), text.strip_prefix(sign).or_else(|| text.strip_suffix(sign))?))
+    };
+    CURRENCY_SIGNS.into_iter().find_map(without)
 }
 
 /// The currency sign that a column has throughout: more than half of its values have it.

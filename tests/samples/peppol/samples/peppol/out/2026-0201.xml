@@ -72,7 +72,7 @@
       <cbc:TaxAmount currencyID="EUR">3.00</cbc:TaxAmount>
       <cac:TaxCategory>
         <cbc:ID>S</cbc:ID>
-        <cbc:Percent>6.00</cbc:Percent>
+        <cbc:Percent>6</cbc:Percent>
         <cac:TaxScheme>
           <cbc:ID>VAT</cbc:ID>
         </cac:TaxScheme>
@@ -83,7 +83,7 @@
       <cbc:TaxAmount currencyID="EUR">11.31</cbc:TaxAmount>
       <cac:TaxCategory>
         <cbc:ID>S</cbc:ID>
-        <cbc:Percent>21.00</cbc:Percent>
+        <cbc:Percent>21</cbc:Percent>
         <cac:TaxScheme>
           <cbc:ID>VAT</cbc:ID>
         </cac:TaxScheme>
@@ -104,7 +104,7 @@
       <cbc:Name>Copy paper A4 (500 sheets)</cbc:Name>
       <cac:ClassifiedTaxCategory>
         <cbc:ID>S</cbc:ID>
-        <cbc:Percent>21.00</cbc:Percent>
+        <cbc:Percent>21</cbc:Percent>
         <cac:TaxScheme>
           <cbc:ID>VAT</cbc:ID>
         </cac:TaxScheme>
@@ -122,7 +122,7 @@
       <cbc:Name>Road atlas</cbc:Name>
       <cac:ClassifiedTaxCategory>
         <cbc:ID>S</cbc:ID>
-        <cbc:Percent>6.00</cbc:Percent>
+        <cbc:Percent>6</cbc:Percent>
         <cac:TaxScheme>
           <cbc:ID>VAT</cbc:ID>
         </cac:TaxScheme>

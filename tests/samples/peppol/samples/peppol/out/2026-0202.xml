@@ -72,7 +72,7 @@
       <cbc:TaxAmount currencyID="EUR">23.02</cbc:TaxAmount>
       <cac:TaxCategory>
         <cbc:ID>S</cbc:ID>
-        <cbc:Percent>21.00</cbc:Percent>
+        <cbc:Percent>21</cbc:Percent>
         <cac:TaxScheme>
           <cbc:ID>VAT</cbc:ID>
         </cac:TaxScheme>
@@ -93,7 +93,7 @@
       <cbc:Name>Book repair</cbc:Name>
       <cac:ClassifiedTaxCategory>
         <cbc:ID>S</cbc:ID>
-        <cbc:Percent>21.00</cbc:Percent>
+        <cbc:Percent>21</cbc:Percent>
         <cac:TaxScheme>
           <cbc:ID>VAT</cbc:ID>
         </cac:TaxScheme>
@@ -111,7 +111,7 @@
       <cbc:Name>Parcel string</cbc:Name>
       <cac:ClassifiedTaxCategory>
         <cbc:ID>S</cbc:ID>
-        <cbc:Percent>21.00</cbc:Percent>
+        <cbc:Percent>21</cbc:Percent>
         <cac:TaxScheme>
           <cbc:ID>VAT</cbc:ID>
         </cac:TaxScheme>

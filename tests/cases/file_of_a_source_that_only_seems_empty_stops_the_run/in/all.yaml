@@ -1,0 +1,6 @@
+sources:
+  s: list.json
+template: |
+  <R xmlns:g="urn:xmlgate"><r g:each="$s" id="{id}"/></R>
+allow-empty: true
+output: {valid: "-", write-empty: true}

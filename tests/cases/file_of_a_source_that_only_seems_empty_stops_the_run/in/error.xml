@@ -1,0 +1,1 @@
+<Error>token expired</Error>

@@ -1,0 +1,1 @@
+<Pays><Pay id="1"/></Pays>

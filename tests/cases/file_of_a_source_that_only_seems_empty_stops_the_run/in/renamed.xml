@@ -1,0 +1,1 @@
+<Pays><Payment id="2"/></Pays>

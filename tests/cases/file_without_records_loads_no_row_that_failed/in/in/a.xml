@@ -1,0 +1,1 @@
+<Statement opening="10"><Entry>5</Entry></Statement>

@@ -1,0 +1,1 @@
+<Statement opening="15"/>
