@@ -63,7 +63,10 @@ impl Init {
             (None, Some(folder)) => xmlgate::init(folder, &self.options())?,
             (Some(None), _) | (None, None) => return print_text(&example_list()).map(|()| true),
         };
-        let next = scaffold.written.first().map(|flow| format!("next: xmlgate run {}", shell_word(flow)));
+        let next = scaffold.written.first().map(|flow| match scaffold.needs_map {
+            true => "next: run init again with --map, since no table has a place yet".to_owned(),
+            false => format!("next: xmlgate run {}", shell_word(flow)),
+        });
         print_text(&lines(summary(&scaffold).chain(next))).map(|()| true)
     }
 

@@ -34,7 +34,9 @@ impl Entries {
         if let Some(named) = pattern.map(|name| archive.join(name)).filter(|named| all.contains(named)) {
             return Ok(Self { taken: vec![named], passed_over: Vec::new() });
         }
-        let glob = pattern.map(|pattern| GlobBuilder::new(&pattern.to_string_lossy()).literal_separator(true).build());
+        let glob = pattern.map(|pattern| {
+            GlobBuilder::new(&with_endings_in_any_case(&pattern.to_string_lossy())).literal_separator(true).build()
+        });
         let matcher =
             glob.transpose().map_err(|error| Error::Usage(error.to_string()))?.map(|glob| glob.compile_matcher());
         // As in a shell, a hidden name is found only by a pattern that has its start.
@@ -53,7 +55,8 @@ impl Entries {
             // An archive inside is taken, so that it is reported: it may hold any number of documents.
             let is_taken = (matches(name) || gives(&entry) || zip::is_archive(&entry))
                 && !zip::is_macos_metadata(&entry)
-                && !name.iter().any(is_hidden);
+                && !name.iter().any(is_hidden)
+                && !(is_leftover(name) && pattern.is_some_and(|pattern| pattern.to_string_lossy().ends_with('*')));
             (if is_taken { &mut entries.taken } else { &mut entries.passed_over }).push(entry);
         }
         Ok(entries)
@@ -89,9 +92,40 @@ impl Kind {
     }
 }
 
-/// Whether a source knows by the ending of this name how to read it.
-pub(super) fn has_known_ending(file: &Path) -> bool {
-    Kind::of(file).is_some() || zip::is_archive(file)
+/// Whether it is a backup, an unfinished download, or a file that a file manager left. The rows of a copy would go out
+/// a second time.
+pub(super) fn is_leftover(file: &Path) -> bool {
+    const ENDINGS: [&str; 11] = [
+        "~",
+        ".bak",
+        ".crdownload",
+        ".ds_store",
+        ".filepart",
+        ".old",
+        ".orig",
+        ".part",
+        ".tmp",
+        "desktop.ini",
+        "thumbs.db",
+    ];
+    let name = file.to_string_lossy().to_lowercase();
+    ENDINGS.iter().any(|ending| name.ends_with(ending))
+}
+
+/// A glob whose endings match in any case. Some programs write `B.CSV`, and `*.csv` must not lose its rows.
+pub(super) fn with_endings_in_any_case(glob: &str) -> String {
+    let name = glob.rfind('/').map_or(0, |slash| slash + 1);
+    let (stem, endings) = glob.split_at(glob[name..].find('.').map_or(glob.len(), |dot| name + dot));
+    let in_any_case = |letter: char| match letter.is_ascii_alphabetic() && !endings.contains(['[', ']', '\\']) {
+        true => format!("[{}{}]", letter.to_ascii_lowercase(), letter.to_ascii_uppercase()),
+        false => letter.to_string(),
+    };
+    // A hidden name has no ending, and is found by its dot.
+    if stem.len() == name {
+        glob.to_owned()
+    } else {
+        stem.to_owned() + &endings.chars().map(in_any_case).collect::<String>()
+    }
 }
 
 /// The entries that `archive` gives a source. There is at least one, unless it `may_be_empty`.

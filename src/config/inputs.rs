@@ -9,6 +9,7 @@ use globset::{Glob, GlobBuilder, GlobSet, GlobSetBuilder};
 use walkdir::{DirEntry, WalkDir};
 
 use super::archives::Entries;
+use super::archives::with_endings_in_any_case;
 use crate::error::Error;
 use crate::input::zip;
 use crate::report::without_dots;
@@ -127,13 +128,7 @@ pub(super) fn inside(folder: &Path, file: impl AsRef<Path>) -> PathBuf {
 pub(super) fn matches_of(name: &Path) -> Result<Option<Vec<PathBuf>>, Error> {
     let mut pattern =
         if name.is_dir() { Pattern { fixed: name.to_owned(), rest: "*".to_owned() } } else { Pattern::of(name) };
-    // Some programs write `B.CSV`, and `*.csv` must not lose its rows.
-    if let Some((stem, ending)) = pattern.rest.rsplit_once('.')
-        && ending.bytes().all(|byte| byte.is_ascii_alphanumeric())
-    {
-        let in_any_case = |letter: char| format!("[{}{}]", letter.to_ascii_lowercase(), letter.to_ascii_uppercase());
-        pattern.rest = format!("{stem}.{}", ending.chars().map(in_any_case).collect::<String>());
-    }
+    pattern.rest = with_endings_in_any_case(&pattern.rest);
     if pattern.rest.is_empty() { Ok(None) } else { pattern.expand(|_| false).map(Some) }
 }
 

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use hashbrown::{HashMap, HashSet};
 use regex::Regex;
 
-use super::archives::{self, LOCK_FILE};
+use super::archives::{self, LOCK_FILE, is_leftover};
 use super::inputs::{absolute, inside, matches_of, missing_folder};
 use super::settings::Settings;
 use crate::connect::database::split_table;
@@ -20,9 +20,6 @@ use crate::model::FileId;
 use crate::model::wording::listed;
 use crate::output::is_own_file;
 use crate::yaml::Located;
-
-/// How the names of backups and of unfinished downloads end. Their rows would go out a second time.
-const COPY_ENDINGS: [&str; 7] = ["~", ".bak", ".crdownload", ".filepart", ".orig", ".part", ".tmp"];
 
 /// What the flow or the options say about the files of one source.
 pub(super) struct SourceNames<'a> {
@@ -139,12 +136,7 @@ impl SourceNames<'_> {
     /// The files that a folder or a glob stands for, of those that lie in it or match it.
     fn meant_by(&self, name: &Path, found: Vec<PathBuf>, remarks: &mut Vec<String>) -> Vec<PathBuf> {
         let is_open = name.is_dir() || name.as_os_str().as_encoded_bytes().ends_with(b"*");
-        // Text of fixed widths has no usual ending.
-        let needs_ending = name.is_dir() && self.delimited.widths.is_empty();
-        let (meant, others): (Vec<_>, Vec<_>) = found.into_iter().partition(|file| {
-            let is_copy = COPY_ENDINGS.iter().any(|ending| file.to_string_lossy().to_lowercase().ends_with(ending));
-            !(is_open && is_copy) && (!needs_ending || archives::has_known_ending(file))
-        });
+        let (others, meant): (Vec<_>, Vec<_>) = found.into_iter().partition(|file| is_open && is_leftover(file));
         if !others.is_empty() {
             let others = listed(others.iter().map(|file| file.to_string_lossy()));
             let remark = format!("passed over {others}; to read such files, name them with their ending");
@@ -168,7 +160,7 @@ impl SourceNames<'_> {
                 continue;
             }
             let entries = archives::of_source(&file, pattern, settings.tolerance().allow_empty)?;
-            let other = entries.passed_over.iter().find(|entry| !zip::is_macos_metadata(entry));
+            let other = entries.passed_over.iter().find(|entry| !zip::is_macos_metadata(entry) && !is_leftover(entry));
             if let Some(other) = other.filter(|_| pattern.is_none() && !self.delimited.widths.is_empty()) {
                 let (other, example) = (other.display(), file.join("*.txt"));
                 let problem =

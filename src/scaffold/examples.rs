@@ -110,7 +110,7 @@ impl Example {
         if self.fails {
             notes.push("the data has faults on purpose, so the run reports them and exits with 1".to_owned());
         }
-        Ok(Scaffold { written: files::write_new(&copies)?, notes })
+        Ok(Scaffold { written: files::write_new(&copies)?, notes, needs_map: false })
     }
 
     /// Where a file of the repository lies in the folder of this example.

@@ -28,4 +28,6 @@ pub struct Scaffold {
     pub written: Vec<PathBuf>,
     /// What was decided and what is left to do, one line each.
     pub notes: Vec<String>,
+    /// No table has a place yet, so the flow cannot run. The notes have the `--map` flags that would give it one.
+    pub needs_map: bool,
 }

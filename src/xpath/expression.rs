@@ -216,6 +216,12 @@ impl Expression {
             .all(|step| step.operands.is_empty() && step.as_step().is_some_and(|step| step.test.local.is_some()))
     }
 
+    /// The local names of a path such as `sum/net`, which only goes from parent to child.
+    pub(crate) fn child_names(&self) -> Option<Vec<Symbol>> {
+        let name_of = |step: &Expr| step.unwrapped().as_step().filter(|step| step.axis == Axis::Child)?.test.local;
+        self.root.unwrapped().steps().iter().map(name_of).collect::<Option<_>>().filter(|_| self.is_path_of_names())
+    }
+
     /// Whether it may read the value of a node outside its context node that has one of these local names.
     pub(crate) fn may_read_outside(&self, names: &[Symbol]) -> bool {
         self.root.looks_outside() && self.root.may_read(names, true)

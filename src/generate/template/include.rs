@@ -6,7 +6,7 @@
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use roxmltree::{Namespace, Node};
+use roxmltree::Node;
 
 use super::lines::{SplicedXml, TemplateFiles, TemplateLine};
 use super::syntax::{NAMESPACE, parse_xml};
@@ -135,8 +135,11 @@ impl<'a> Includer<'a> {
         let declaration = trimmed.strip_prefix("<?xml").filter(|rest| rest.starts_with(char::is_whitespace));
         let rest = declaration.and_then(|rest| rest.split_once("?>")).map_or(text, |(_, rest)| rest);
         // Spaces around included text count, but the lines around it do not.
-        let rest =
-            if rest.trim_start_matches(' ').starts_with(['\r', '\n', '<']) { rest.trim_ascii_start() } else { rest };
+        let rest = if rest.trim_start_matches([' ', '\t']).starts_with(['\r', '\n', '<']) {
+            rest.trim_ascii_start()
+        } else {
+            rest
+        };
         let line = first_line.after(&text[..text.len() - rest.len()]);
         if let Ok(Prolog { doctype: Some((_, range)), .. }) = Prolog::read(&mut rest.as_bytes()) {
             let problem = "an included file has no DOCTYPE; move it to the template";
@@ -150,11 +153,9 @@ impl<'a> Includer<'a> {
             );
         }
         start_tag.push('>');
-        let body = if rest.trim_ascii_end().ends_with('>') {
-            rest.trim_ascii_end()
-        } else {
-            rest.trim_end_matches(['\r', '\n'])
-        };
+        let end = rest.trim_ascii_end().len();
+        let spaces = rest[end..].find(['\r', '\n']).unwrap_or(rest.len() - end);
+        let body = if rest[..end].ends_with('>') { &rest[..end] } else { &rest[..end + spaces] };
         let mut wrapped = SplicedXml::default();
         wrapped.push_generated(&start_tag, line);
         wrapped.push(body, line);
@@ -177,11 +178,10 @@ fn href_of<'a>(include: Node<'a, '_>) -> Result<&'a str, String> {
     {
         return Err(format!("g:include takes href and g: attributes, but not {}", other.name()));
     }
-    let is_new = |own: &&Namespace<'_>| {
-        own.uri() != NAMESPACE && include.parent().is_some_and(|parent| parent.namespaces().all(|other| other != *own))
-    };
-    if let Some(own) = include.namespaces().find(is_new) {
-        return Err(format!("declare the namespace {} on an element around the g:include, or in the file", own.uri()));
+    if include.parent().is_some_and(|parent| parent.default_namespace() != include.default_namespace()) {
+        return Err(
+            "the xmlns of a g:include does not reach its file; move it there, or to an element around it".to_owned()
+        );
     }
     if include.children().any(holds_something) {
         return Err("g:include must be empty, since the file takes its place".to_owned());

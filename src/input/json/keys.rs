@@ -1,20 +1,13 @@
 //! Gives each key of a JSON file its element name, and notices a key that one object has twice.
-//!
-//! Objects in the same place may spell a key differently, as `id` and `ID`. They all get the name of the first spelling.
 
 use hashbrown::HashMap;
-use smallvec::SmallVec;
-use unicode_normalization::UnicodeNormalization;
 
 use crate::libxml::MOST_NAMES;
 use crate::model::{Name, is_forbidden};
 use crate::xpath::{is_name_char, is_ncname};
 
-/// A key that stands under more keys than this is compared with its other spellings only under these.
-const MOST_PARENTS: usize = 8;
-
 /// The position of a key among those of its file.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy)]
 pub(super) struct KeyId(usize);
 
 pub(super) struct Key {
@@ -23,26 +16,37 @@ pub(super) struct Key {
     pub original: Option<String>,
     /// The depth of the innermost open object that has this key, or 0.
     depth: usize,
-    /// The first key that differs from it only in case, outer spaces or Unicode form.
-    twin: Option<KeyId>,
-    /// The first few keys under which it stands.
-    parents: SmallVec<[KeyId; MOST_PARENTS]>,
+    /// The key that followed it the last time, if that one is an XML name.
+    next: Option<KeyId>,
 }
 
 #[derive(Default)]
 pub(super) struct Keys {
     ids: HashMap<Box<str>, KeyId>,
-    by_folded: HashMap<String, KeyId>,
     keys: Vec<Key>,
     /// The keys of the open objects, each with the depth that it had before.
     in_use: Vec<(KeyId, usize)>,
+    last: Option<KeyId>,
 }
 
 impl Keys {
+    /// Most objects have their keys in one order. So if `is_next` takes the key that followed last time, the text need not
+    /// be read and looked up.
+    #[inline]
+    pub(super) fn expected(&mut self, is_next: impl FnOnce(&str) -> bool) -> Option<KeyId> {
+        let next = self.keys[self.last?.0].next.filter(|next| is_next(self.keys[next.0].name.qualified()))?;
+        self.last = Some(next);
+        Some(next)
+    }
+
     /// None if the file has too many different keys.
     #[inline]
     pub(super) fn id_of(&mut self, key: &str) -> Option<KeyId> {
-        self.ids.get(key).copied().or_else(|| self.add(key))
+        let id = self.ids.get(key).copied().or_else(|| self.add(key))?;
+        if let Some(last) = self.last.replace(id) {
+            self.keys[last.0].next = self.keys[id.0].original.is_none().then_some(id);
+        }
+        Some(id)
     }
 
     #[cold]
@@ -56,29 +60,9 @@ impl Keys {
         }
         let original = (name != key).then(|| key.replace(is_forbidden, "\u{FFFD}"));
         let id = KeyId(self.keys.len());
-        let first = *self.by_folded.entry(key.trim().nfc().collect::<String>().to_lowercase()).or_insert(id);
-        let twin = (first != id).then_some(first);
-        self.keys.push(Key { name: Name::of_data("", "", &name), original, depth: 0, twin, parents: SmallVec::new() });
+        self.keys.push(Key { name: Name::of_data("", "", &name), original, depth: 0, next: None });
         self.ids.insert(key.into(), id);
         Some(id)
-    }
-
-    /// The spelling that stands for `id` in the open object at `depth`, which lies under `parent`. An object that has
-    /// two spellings means two keys.
-    #[inline]
-    pub(super) fn usual(&mut self, id: KeyId, parent: KeyId, depth: usize) -> KeyId {
-        let own = &self.keys[id.0];
-        if own.parents.contains(&parent) {
-            return id;
-        }
-        let is_usual = |twin: &KeyId| self.keys[twin.0].parents.contains(&parent) && self.keys[twin.0].depth != depth;
-        if let Some(twin) = own.twin.filter(is_usual) {
-            return twin;
-        }
-        if own.parents.len() < MOST_PARENTS {
-            self.keys[id.0].parents.push(parent);
-        }
-        id
     }
 
     #[inline]

@@ -48,6 +48,15 @@ impl<'a> Lexer<'a> {
         Ok(is_next)
     }
 
+    /// Takes the string that [`Self::peek`] has found, if it is written just so. It may miss one at the end of the buffer.
+    #[inline]
+    pub(super) fn eat_string(&mut self, text: &str) -> bool {
+        let rest = self.buffer[self.position + 1..].strip_prefix(text.as_bytes());
+        let is_next = rest.is_some_and(|rest| rest.first() == Some(&b'"'));
+        self.position += if is_next { text.len() + 2 } else { 0 };
+        is_next
+    }
+
     /// Takes the string that [`Self::peek`] has found.
     #[inline]
     pub(super) fn string(&mut self) -> Result<Cow<'_, str>, Stop> {

@@ -2,7 +2,7 @@
 
 use std::io::BufRead;
 
-use super::keys::{KeyId, Keys};
+use super::keys::{Key, KeyId, Keys};
 use super::lexer::{Lexer, malformed};
 use super::{Json, NO_VALUE};
 use crate::libxml::{Handler, MOST_DEPTH, MOST_NAMES, StartTag, Stop};
@@ -18,8 +18,7 @@ struct Open {
 
 #[derive(Clone, Copy)]
 enum Kind {
-    /// With the name of its element.
-    Object(KeyId),
+    Object,
     /// The list of a key. It has no element of its own, and its values are named after the key.
     Repeating(KeyId),
     /// A list at the top, or in another list.
@@ -83,7 +82,7 @@ impl<H: Handler> Parser<'_, H> {
         self.value(name, None)?;
         while let Some(Open { kind, count }) = self.open.last_mut() {
             let (kind, (end, expected)) = match *kind {
-                object @ Kind::Object(_) => (object, (b'}', "a comma or }")),
+                Kind::Object => (Kind::Object, (b'}', "a comma or }")),
                 list => (list, (b']', "a comma or ]")),
             };
             if *count == 0 || !self.lexer.eat(b',')? {
@@ -96,7 +95,7 @@ impl<H: Handler> Parser<'_, H> {
             }
             *count += 1;
             match kind {
-                Kind::Object(parent) => self.member(parent),
+                Kind::Object => self.member(),
                 Kind::Repeating(key) => self.value(key, None),
                 Kind::Items => self.value(self.item, None),
             }?;
@@ -105,25 +104,22 @@ impl<H: Handler> Parser<'_, H> {
     }
 
     #[inline]
-    fn member(&mut self, parent: KeyId) -> Result<(), Stop> {
+    fn member(&mut self) -> Result<(), Stop> {
         if self.lexer.peek()? != Some(b'"') {
             return Err(self.lexer.unexpected("a key in double quotes"));
         }
         let offset = self.lexer.offset();
-        let text = self.lexer.string()?;
-        let Some(key) = self.elements.keys.id_of(&text) else {
-            return Err(malformed(
-                offset,
-                message!("the file has more different keys than the limit of {}", MOST_NAMES),
-            ));
+        let key = match self.elements.keys.expected(|text| self.lexer.eat_string(text)) {
+            Some(key) => key,
+            None => self.elements.keys.id_of(&self.lexer.string()?).ok_or_else(|| {
+                malformed(offset, message!("the file has more different keys than the limit of {}", MOST_NAMES))
+            })?,
         };
-        let key = self.elements.keys.usual(key, parent, self.open.len());
         // Programs differ in which of the two values they take, so neither can be trusted.
         if !self.elements.keys.claim(key, self.open.len()) {
-            return Err(malformed(
-                offset,
-                message!("this object has the key {} twice; keep one", Message::value(&text)),
-            ));
+            let Key { name, original, .. } = self.elements.keys.get(key);
+            let text = Message::value(original.as_deref().unwrap_or(name.qualified()));
+            return Err(malformed(offset, message!("this object has the key {} twice; keep one", text)));
         }
         if !self.lexer.eat(b':')? {
             return Err(self.lexer.unexpected("a colon"));
@@ -141,12 +137,12 @@ impl<H: Handler> Parser<'_, H> {
             Some(bracket @ (b'{' | b'[')) => {
                 self.lexer.eat(bracket)?;
                 let kind = if bracket == b'{' {
-                    Kind::Object(name)
+                    Kind::Object
                 } else {
                     key_offset.map_or(Kind::Items, |_| Kind::Repeating(name))
                 };
                 match kind {
-                    Kind::Object(_) => elements.start(name, offset, Marks::JSON)?,
+                    Kind::Object => elements.start(name, offset, Marks::JSON)?,
                     Kind::Repeating(key) => elements.list(key),
                     Kind::Items => {
                         elements.start(name, offset, Marks::JSON)?;
@@ -171,7 +167,7 @@ impl<H: Handler> Parser<'_, H> {
         match kind {
             Kind::Repeating(key) if count == 0 => return self.elements.no_value(key),
             Kind::Repeating(_) => return Ok(()),
-            Kind::Object(_) => self.elements.keys.release(count),
+            Kind::Object => self.elements.keys.release(count),
             Kind::Items => {}
         }
         self.elements.end(self.lexer.offset())

@@ -51,7 +51,7 @@ pub(crate) fn name_of_header(header: &str) -> String {
 
 /// The positions of the headers that match `name`. It tries ever looser normalizations, and stops at the first that
 /// gives a match.
-pub(super) fn closest(headers: &[String], name: &str) -> Vec<usize> {
+pub(crate) fn closest(headers: &[String], name: &str) -> Vec<usize> {
     let normalizations: [fn(&str) -> String; 7] = [
         str::to_owned,
         |text| composed(text).into_owned(),

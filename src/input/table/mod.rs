@@ -35,6 +35,7 @@ pub(crate) use data::{CellKind, MOST_MARKERS, Places, Table, TableBuilder};
 pub(crate) use delimited::{DelimitedSettings, Dialect, Width};
 pub(crate) use first_run::NOTHING_WRITTEN;
 pub(crate) use format::{is_delimited, is_table, is_workbook};
+pub(crate) use header::closest as closest_headers;
 pub(crate) use header::name_of_header;
 pub(crate) use header_rows::HeaderSetting;
 pub(crate) use join::{Keys, LookupIndex, LookupJoin, Miss, ParentJoin};

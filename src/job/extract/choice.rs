@@ -53,7 +53,7 @@ pub(crate) fn pick_record(
         match (&file, sheet) {
             (Ok(Ok(file)), None) => count(&mut census, file)?,
             (Ok(Ok(file)), Some(sheet)) if let Output::Made(made) = transform(sheet, file)?.output => {
-                count(&mut census, &*made)?
+                count(&mut census, &made)?
             }
             _ => {}
         }

@@ -8,6 +8,7 @@ use hashbrown::HashSet;
 use smallvec::SmallVec;
 
 use super::extractor::Failure;
+use super::key_spellings;
 use super::leaves::{self, is_json_structure, value_of};
 use super::links::{Link, LinkedFile};
 use super::packed::{Entry, pack_row};
@@ -20,7 +21,7 @@ use crate::input::xml::start_of;
 use crate::job::outputs::stem_of;
 use crate::model::message::{Message, message};
 use crate::model::wording::{listed, shortened};
-use crate::model::{NodeId, NodeKind, Numbering, Paths, Symbol, Tree, Wording};
+use crate::model::{Marks, NodeId, NodeKind, Numbering, Paths, Symbol, Tree, Wording};
 use crate::output::RowEncoder;
 use crate::xpath::{
     Axis, Dialect, Env, EvalError, Expression, Focus, Item, LocationPath, Now, Pattern, StaticContext, SyntaxError,
@@ -58,6 +59,8 @@ pub(crate) struct Mapping {
     is_of_check: bool,
     when: Option<Expression>,
     fields: Vec<Expression>,
+    /// For each field that is a plain path, its steps.
+    keys: Vec<Option<Vec<Symbol>>>,
     /// The fields that are links, each with its position. A table without fields has them before its leaves.
     links: Vec<(usize, Link)>,
     parents: Vec<Pattern>,
@@ -164,8 +167,18 @@ impl Mapping {
         }
         drop(seen);
         let names = record.as_ref().and_then(Pattern::last_local_names);
-        Self { spec, record, names, is_of_check: false, when: None, fields: Vec::new(), links, parents }
-            .with_file(Path::new(""))
+        Self {
+            spec,
+            record,
+            names,
+            is_of_check: false,
+            when: None,
+            fields: Vec::new(),
+            keys: Vec::new(),
+            links,
+            parents,
+        }
+        .with_file(Path::new(""))
     }
 
     /// For the records of a check.
@@ -185,6 +198,7 @@ impl Mapping {
             spec.compile(&format!("the field {name},"), text, file, Expression::compile)
         };
         self.fields = spec.fields.iter().map(field).collect::<Result<_, _>>()?;
+        self.keys = self.fields.iter().map(Expression::child_names).collect();
         Ok(self)
     }
 
@@ -377,6 +391,13 @@ impl Mapping {
             let (start, earlier_findings) = (items.len(), findings.len());
             if let Err(error) = field.evaluate(env, focus, items) {
                 findings.push(failed(&format!("the field {name}"), error, tree, node)?);
+            }
+            if items.len() == start && findings.len() == earlier_findings && tree.marks(node).has(Marks::JSON) {
+                let keys = self.keys[spans.len()].as_deref();
+                items.extend(keys.and_then(|keys| key_spellings::follow(tree, node, keys)).map(Item::Node));
+            }
+            if findings.len() > earlier_findings {
+                items.truncate(start);
             } else if items.len() > start + 1 {
                 findings.push(several_values(name, field, &items[start..], tree, node)?);
             } else if let [Item::Node(value)] = items[start..]

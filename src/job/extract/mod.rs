@@ -7,6 +7,7 @@ mod choice;
 mod empty_files;
 mod extractor;
 mod key_paths;
+mod key_spellings;
 mod leaves;
 mod links;
 mod mapping;

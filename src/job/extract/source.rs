@@ -7,7 +7,8 @@ use std::sync::Arc;
 use hashbrown::HashSet;
 
 use super::choice::{count, pick};
-use super::empty_files::{EmptyFiles, root_of};
+use super::empty_files::{EmptyFiles, MOST_COMPARED_FILES};
+use super::key_spellings::twin_columns;
 use super::{Columns, ExtractedRows, Extractor, Failure, Leaves, Levels, Loop, Mapping, MappingSpec, Row, rows};
 use crate::engine::pending::PendingFinding;
 use crate::error::{Error, Mistake};
@@ -73,8 +74,11 @@ impl DocumentSource {
         };
         let mut empty_lines = HashSet::new();
         if with_rows(false).next().is_some() {
-            let root = with_rows(true).next().map(|path| reader.with_document(path, root_of)).transpose()?.flatten();
-            let rule = EmptyFiles { mapping, allow_empty, has_parent: self.has_parent, root_of_others: root };
+            let mut others = Census::default();
+            for path in with_rows(true).take(MOST_COMPARED_FILES) {
+                reader.with_document(path, |file| count(&mut others, file))?;
+            }
+            let rule = EmptyFiles::new(mapping, allow_empty, self.has_parent, &others);
             for path in with_rows(false) {
                 // Empty JSON Lines may be a reject file, and so is left to the reader of tables.
                 let is_empty_lines = |file: &XmlFile| match file.json == Some(Json::Lines) && file.len() == 0 {
@@ -113,8 +117,10 @@ impl DocumentSource {
                 |(path, file): (&PathBuf, Option<FileRows>)| file.map(|_| Table::empty(path, expected)).transpose();
             return self.files.iter().zip(files).map(empty).collect();
         }
+        let has_own_columns = mapping.header().is_none() && self.files.iter().any(|file| Json::of(file).is_some());
+        let twins = if has_own_columns { twin_columns(&columns, expected) } else { Vec::new() };
         let table = |(path, file): (&PathBuf, Option<FileRows>)| {
-            file.map(|file| table_of(path, &file, &columns, spool)).transpose()
+            file.map(|file| table_of(path, &file, &columns, &twins, spool)).transpose()
         };
         workers::map(file_jobs, self.files.iter().zip(files), table).into_iter().collect()
     }
@@ -259,7 +265,13 @@ fn each_row(
     invalid.try_for_each(|(row, findings)| visit(row, findings))
 }
 
-fn table_of(path: &Path, file: &FileRows, columns: &Columns, spool: &Spool) -> Result<Table, Error> {
+fn table_of(
+    path: &Path,
+    file: &FileRows,
+    columns: &Columns,
+    twins: &[[usize; 2]],
+    spool: &Spool,
+) -> Result<Table, Error> {
     let width = columns.header.len();
     let mut builder = TableBuilder::new(path, 1, columns.header.clone())?;
     if let Some(remark) = &file.remark {
@@ -282,6 +294,14 @@ fn table_of(path: &Path, file: &FileRows, columns: &Columns, spool: &Spool) -> R
                 mark_as_unusable(&mut cells[column].0);
             }
         });
+        if let Some(twin) = twins.iter().find(|&&[own, other]| cells[own].0.is_empty() && !cells[other].0.is_empty()) {
+            let [own, other] = twin.map(|column| &columns.header[column]);
+            let message = format!(
+                "this object has the key {other} where others have {own}; name the columns with `fields`, which takes \
+                 either spelling"
+            );
+            return Err(Error::Source(Mistake::at(path, file.lines.line(row.offset), message)));
+        }
         if columns.has_shared_cells {
             columns
                 .cells(row, &mut levels)

@@ -71,7 +71,7 @@ impl InferOptions {
         let entity_files = files::entity_files(&self.catalogs, &self.trust)?;
         let documents = documents(inputs, &entity_files, out, &mut notes)?;
         let read = [inputs, &self.catalogs, &entity_files.files_read()].concat();
-        Ok(Scaffold { written: files::write_all(&documents, &read)?, notes })
+        Ok(Scaffold { written: files::write_all(&documents, &read)?, notes, needs_map: false })
     }
 }
 

@@ -49,8 +49,9 @@ const INFERRED_XSD: &str = "schema.xsd";
 /// ```
 pub fn init(folder: &Path, options: &InitOptions) -> Result<Scaffold, Error> {
     let plan = plan(options)?;
+    let needs_map = plan.needs_map;
     let (files, notes) = plan.into_files(folder, options)?;
-    Ok(Scaffold { written: files::write_new(&files)?, notes })
+    Ok(Scaffold { written: files::write_new(&files)?, notes, needs_map })
 }
 
 fn plan(options: &InitOptions) -> Result<Plan, Error> {
@@ -95,6 +96,7 @@ fn plan(options: &InitOptions) -> Result<Plan, Error> {
                 true => placing::bind(&mut outline, &tables, &options.map, &mut plan)?,
                 false => starter::bind(&mut outline, &mut plan)?,
             };
+            plan.needs_map = has_tables && bindings.loops.is_empty();
             from_schema::plan(&outline, schema, &bindings, &mut plan);
         }
         schemas => {

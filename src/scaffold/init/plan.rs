@@ -31,6 +31,7 @@ pub(super) struct Plan {
     pub files: Vec<(PathBuf, String)>,
     pub own_xsd: Option<&'static str>,
     pub notes: Vec<String>,
+    pub needs_map: bool,
     /// Whether a note offers `--map` flags.
     pub has_questions: bool,
 }

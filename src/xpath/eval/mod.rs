@@ -173,6 +173,14 @@ impl<'m, 'a> Machine<'m, 'a> {
                 Ok(codes.contains(&code.unwrap_or_else(|| "".into()).text(self.env.tree)?))
             }
             Op::Step(step) if expr.operands.is_empty() => self.has_any(step, focus),
+            _ if expr
+                .unwrapped()
+                .steps()
+                .last()
+                .is_some_and(|last| last.as_step().is_some() && last.operands.is_empty()) =>
+            {
+                self.with_value(expr, focus, |semantics, items| semantics.truth_of_values(items))
+            }
             _ => self.with_value(expr, focus, |semantics, items| semantics.truth(items)),
         }
     }

@@ -240,11 +240,14 @@ impl<'a> Machine<'_, 'a> {
         Ok(())
     }
 
-    /// The truth of a step without predicates, for which its first node is enough.
+    /// The truth of a step without predicates, for which its first node is usually enough.
     pub(super) fn has_any(&mut self, step: &Step, focus: &Focus<'a>) -> Outcome<bool> {
         let mark = self.stack.len();
         self.push_axis(step, self.context_node(focus)?, Placeholders::Refuse, 1)?;
-        let truth = self.semantics.truth(&self.stack[mark..]);
+        if self.stack[mark..].iter().any(|first| self.semantics.is_json_false(first)) {
+            self.push_axis(step, self.context_node(focus)?, Placeholders::Refuse, usize::MAX)?;
+        }
+        let truth = self.semantics.truth_of_values(&self.stack[mark..]);
         self.stack.truncate(mark);
         truth
     }

@@ -148,10 +148,6 @@ impl<'a> Semantics<'a> {
     pub(crate) fn truth(self, items: &[Item<'_>]) -> Outcome<bool> {
         match items {
             [] => Ok(false),
-            // `data[approved]` must not pick a row that has `"approved": false`.
-            &[Item::Node(node), ..] if self.tree.marks(node).has(Marks::JSON) => {
-                Ok(self.tree.text(node) != "false" || self.tree.child_elements(node).next().is_some())
-            }
             [Item::Node(_) | Item::Row(_), ..] => Ok(true),
             [Item::Boolean(value)] => Ok(*value),
             [Item::Untyped(text) | Item::String(text, _)] => Ok(!text.is_empty()),
@@ -163,6 +159,23 @@ impl<'a> Semantics<'a> {
             }
             _ => Err(EvalError::new("FORG0006", "a list of values is neither true nor false; use exists() or some")),
         }
+    }
+
+    /// The truth of a path that ends in a step without a predicate. `data[approved]` must not pick a row that has
+    /// `"approved": false`, while `approved[. = 'false']` still asks whether there is such a value.
+    #[inline]
+    pub(crate) fn truth_of_values(self, items: &[Item<'_>]) -> Outcome<bool> {
+        if items.iter().all(|item| self.is_json_false(item)) { Ok(false) } else { self.truth(items) }
+    }
+
+    #[inline]
+    pub(crate) fn is_json_false(self, item: &Item<'_>) -> bool {
+        item.as_node().is_some_and(|node| {
+            let tree = self.tree;
+            tree.marks(node).has(Marks::JSON)
+                && tree.child_elements(node).next().is_none()
+                && tree.text(node) == "false"
+        })
     }
 
     pub(crate) fn arithmetic(self, left: &Item<'a>, operator: Operator, right: &Item<'a>) -> Outcome<Item<'a>> {

@@ -75,6 +75,20 @@ fn repeats_groups_and_inherited_formats_are_written_out() {
 }
 
 #[test]
+fn sheets_are_listed_whatever_an_earlier_one_holds() {
+    let inner = r#"<t:table-row><t:table-cell><t:table t:name="inner"><t:table-row/></t:table
+        ></t:table-cell></t:table-row><!-- </t:table> -->"#;
+    let long: String = (0..3000).map(|id| row("", &id.to_string(), "/>")).collect();
+    let later = format!(r#"</t:table><t:table t:name="Empty"/><t:table t:name="Last">{HEADER}{}"#, row("", "z", "/>"));
+    let xml = content("", &[HEADER, inner, &long, &later].concat());
+    let work = work_on(&[("content.xml", &xml)], ", sheet: Last");
+    work.run("run f.yaml").exits(0);
+    assert_eq!(records(&work), ["z="]);
+    let refusal = work_on(&[("content.xml", &xml)], ", sheet: inner").run("run f.yaml").exits(2).stderr;
+    assert!(refusal.ends_with("(the workbook has \"S\", \"Empty\", \"Last\")\n"), "{refusal}");
+}
+
+#[test]
 fn a_file_that_swells_or_is_no_whole_spreadsheet_is_exit_2() {
     let with_row = |attributes: &str, cell: &str| content("", &[HEADER, &row(attributes, "a", cell)].concat());
     let whole = with_row("", "/>");

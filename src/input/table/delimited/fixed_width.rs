@@ -42,13 +42,22 @@ fn lines(text: &str) -> impl Iterator<Item = &str> {
     text.split(['\r', '\n']).filter(|line| !is_blank(line))
 }
 
-/// How many titles stand above a line with the column names. A title has no digit where the first row has its key.
+fn is_ruler(line: &str) -> bool {
+    line.chars().all(|mark| "-= ".contains(mark))
+}
+
+/// How many titles stand above a line with the column names. A title has no key and no number in a column of its own.
 fn title_lines(widths: &[Width], head: &str) -> usize {
     let is_header =
         |line: &str| Cells::of(line, widths).zip(widths).all(|(cell, own)| folded(cell) == folded(&own.name));
     let has_key = |line: &str| Cells::of(line, widths).next().is_some_and(has_digit);
+    let has_number =
+        |line: &str| Cells::of(line, widths).any(|cell| has_digit(cell) && !cell.contains(char::is_alphabetic));
+    let is_like_row = |line: &str| has_key(line) || has_number(line);
     let Some(header) = lines(head).take(MOST_TITLE_LINES).position(is_header) else { return 0 };
-    let are_titles = !lines(head).take(header).any(has_key) && lines(head).skip(header).take(3).any(has_key);
+    // In a table of words alone, the lines above may be the rows of an earlier export.
+    let mut rows = lines(head).skip(header + 1).filter(|line| !is_ruler(line)).take(1);
+    let are_titles = !lines(head).take(header).any(is_like_row) && rows.all(is_like_row);
     if are_titles { header } else { 0 }
 }
 
@@ -78,8 +87,7 @@ impl<R: Read> Input<'_, R> {
             number += 1;
             // Where files were joined, the byte order mark of a later one starts a line.
             let line = shape.composed(rest[..end].trim_start_matches('\u{FEFF}').trim_end_matches(END_OF_FILE));
-            let is_ruler = std::mem::take(&mut follows_header) && line.chars().all(|mark| "-= ".contains(mark));
-            if is_ruler || is_blank(&line) {
+            if (std::mem::take(&mut follows_header) && is_ruler(&line)) || is_blank(&line) {
                 continue;
             } else if titles > 0 {
                 titles -= 1;
@@ -244,7 +252,8 @@ impl<'a> Shape<'a> {
     #[inline]
     fn split_value(&self, line: &str, length: usize) -> Option<String> {
         let first_word = &line[..memchr(b' ', line.as_bytes()).unwrap_or(0)];
-        if first_word.len() > self.widths[0].characters && is_label(first_word) {
+        // A first column of one or two places tells the kind of a line, and a filter can leave the totals out by that.
+        if (3..first_word.len()).contains(&self.widths[0].characters) && is_label(first_word) {
             return Some("the line looks like the totals of the table; remove it".to_owned());
         }
         // Where all lines are full, a value that is too wide shows in the length of its line.
@@ -277,7 +286,7 @@ impl<'a> Shape<'a> {
     fn is_cut_off(&self, cells: &[&str]) -> bool {
         let mut columns = cells.iter().zip(self.widths).zip(&self.columns);
         columns.any(|((cell, width), column)| {
-            if cell.chars().count() + usize::from(column.has_place_for_minus) >= width.characters {
+            if cell.chars().count() + usize::from(column.has_place_for_minus && !self.is_padded) >= width.characters {
                 return false;
             }
             let is_number = cell.contains(|digit: char| digit.is_ascii_digit()) && !cell.contains(char::is_alphabetic);
@@ -298,7 +307,10 @@ fn ends_in_part_of_number(cell: &str, shapes: &[ColumnShape], may_have_moved: bo
     } else if shapes[0].is_flush_right {
         // A number fills a column in which the others have room to spare.
         may_have_moved && words.is_empty() && shapes[0].starts_with_space && shapes[1].starts_with_letter
+    } else if shapes[1].is_flush_right && !shapes[1].starts_with_space {
+        // The next column is always full, as with a date or a postcode, so a digit at its start says nothing.
+        false
     } else {
-        words.ends_with("  ") || (may_have_moved && words.ends_with(' '))
+        words.ends_with("  ") || (words.ends_with(' ') && (may_have_moved || shapes[1].starts_with_space))
     }
 }

@@ -1,14 +1,12 @@
 //! The words with which spreadsheets label a row of totals.
 
 /// In lower case.
-const LABELS: [&str; 56] = [
+const LABELS: [&str; 54] = [
     "total",
     "totals",
     "grand total",
     "sum",
     "sum total",
-    "trailer",
-    "trl",
     "summe",
     "gesamt",
     "gesamtsumme",

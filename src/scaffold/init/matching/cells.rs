@@ -1,5 +1,9 @@
 //! What the cells of a column look like. That tells whether a column `customer` is a `CustomerID` or a `CustomerName`.
 
+use std::sync::LazyLock;
+
+use regex::Regex;
+
 use super::words::{Word, is_identifier};
 use crate::input::table::is_blank;
 
@@ -14,6 +18,25 @@ pub(super) enum Kind {
     Flag,
     Number,
     Words,
+}
+
+static IBAN: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"(?i-u)^[A-Z]{2}\d\d( ?[A-Z\d]){11,30}$").expect("the pattern is valid"));
+static BIC: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"(?-u)^[A-Z]{6}[A-Z\d]{2}([A-Z\d]{3})?$").expect("the pattern is valid"));
+
+/// What a header such as "debtor account" or "debtor bank" leaves out, if most of its cells show it.
+pub(super) fn implied_word(header: &[Word], sample: &[&str]) -> Option<Word> {
+    let (word, form) = match header {
+        [.., "account"] | [.., "account", "number"] => ("iban", &IBAN),
+        [.., "bank"] => ("bic", &BIC),
+        _ => return None,
+    };
+    (2 * sample.iter().filter(|cell| form.is_match(cell)).count() > sample.len()).then_some(word)
+}
+
+pub(super) fn sample<'a>(cells: impl Iterator<Item = &'a str>) -> Vec<&'a str> {
+    cells.filter(|cell| !is_blank(cell)).take(SAMPLE).map(str::trim).collect()
 }
 
 impl Kind {
@@ -31,8 +54,7 @@ impl Kind {
     }
 
     /// The kinds that most of the cells could be. A blank column has none.
-    pub(super) fn of_cells<'a>(cells: impl Iterator<Item = &'a str>) -> Vec<Self> {
-        let sample: Vec<&str> = cells.filter(|cell| !is_blank(cell)).take(SAMPLE).map(str::trim).collect();
+    pub(super) fn of_cells(sample: &[&str]) -> Vec<Self> {
         let is_common = |kind: &Self| 2 * sample.iter().filter(|cell| kind.suits(cell)).count() > sample.len();
         Self::ALL.into_iter().filter(is_common).collect()
     }

@@ -255,7 +255,7 @@ impl Fit {
             || !self.has_synonym
                 && self.basis != Basis::Parent
                 && (is_alone || !header.is_generic())
-                && self.optional_steps <= self.terms.min(2);
+                && self.optional_steps <= if self.terms > 1 { 2 } else { 0 };
         is_name_close && is_owner_close
     }
 }

@@ -1,8 +1,10 @@
 //! The ways to read the header of a column, or the name of a table, in the words of one schema.
 
-use super::cells::Kind;
+use super::cells::{Kind, implied_word, sample};
 use super::labels::Labels;
-use super::words::{Word, abbreviates, implied_by, is_generic, is_in_vocabulary, tokens, words, words_of_tokens};
+use super::words::{
+    Word, abbreviates, implied_by, is_generic, is_identifier, is_in_vocabulary, tokens, words, words_of_tokens,
+};
 use crate::model::wording::nearest;
 use crate::scaffold::names::folded;
 
@@ -40,7 +42,10 @@ impl Term {
 
 impl Header {
     pub(super) fn of_column<'a>(header: &str, cells: impl Iterator<Item = &'a str>, labels: &Labels) -> Self {
-        Self::new(header, words(header), Kind::of_cells(cells), labels)
+        let (mut words, sample) = (words(header), sample(cells));
+        let implied = implied_word(&words, &sample).filter(|word| !words.contains(word) && labels.words.contains(word));
+        words.extend(implied);
+        Self::new(header, words, Kind::of_cells(&sample), labels)
     }
 
     pub(super) fn of_table(name: &str, labels: &Labels) -> Self {
@@ -90,6 +95,10 @@ impl Header {
     /// Every word of the schema that it may mean.
     pub(super) fn forms(&self) -> impl Iterator<Item = Word> {
         self.readings.iter().flatten().flat_map(|term| &term.forms).copied()
+    }
+
+    pub(in crate::scaffold::init) fn is_identifier(&self) -> bool {
+        self.words().last().is_some_and(|word| is_identifier(word))
     }
 
     /// Whether it is only a word such as "name" or "date", which says nothing about whose.

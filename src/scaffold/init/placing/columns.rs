@@ -38,6 +38,23 @@ impl Placer<'_, '_> {
         }
     }
 
+    /// An id is not that of a group around the rows, unless its header says just that. "Member no" as the id of a
+    /// batch would give each payment a batch of its own.
+    pub(super) fn take_back_row_ids(&mut self) {
+        let is_row_id = |&(column, place): &(ColumnId, NodeId)| {
+            let host = self.roles.host(column.table);
+            let is_outside = self.roles.of[host].row().is_some_and(|row| !self.outline.contains(row, place));
+            let is_said = |word| self.header(column).words().contains(word);
+            let is_exact =
+                |fit: &Fit| fit.place == place && fit.liberties == 0 && self.matcher.name_of(place).iter().all(is_said);
+            is_outside
+                && !self.is_mapped(column)
+                && self.header(column).is_identifier()
+                && !self.fits(column, &self.context(column.table)).iter().any(is_exact)
+        };
+        self.placed = self.placed.iter().copied().filter(|placed| !is_row_id(placed)).collect();
+    }
+
     /// A few columns such as "id" and "name" fit nearly any element, and must not turn customers into invoices.
     fn is_borne_out(&self, table: usize) -> bool {
         let is_mapped = self.flags.iter().any(|flag| flag.end.is_some() && self.roles.is_under(flag.table, table));

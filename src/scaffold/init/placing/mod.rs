@@ -51,6 +51,7 @@ pub(super) fn bind(
     placer.place_mapped()?;
     placer.place_by_name();
     placer.settle_rows();
+    placer.take_back_row_ids();
     placer.check_mapped()?;
     placer.write_outline()?;
     placer.place_currencies();

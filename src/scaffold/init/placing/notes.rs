@@ -104,10 +104,12 @@ impl Placer<'_, '_> {
         let outline = &*self.outline;
         let is_free = |fit: &&Fit| self.column_at(fit.place).is_none() && self.can_fill(column.table, fit.place);
         let mut free: Vec<&Fit> = fits.iter().filter(is_free).collect();
+        let row = self.roles.of[self.roles.host(column.table)].row();
         // What the template needs anyway is likelier than what would have to be added for it.
         free.sort_by_cached_key(|fit| {
             let added = outline.ancestors_or_self(fit.place).filter(|&id| !outline[id].is_written).count();
-            (fit.cost().0 + added.min(1) * 2 + added / 2, fit.cost().1, fit.place)
+            let is_outside = row.is_some_and(|row| !outline.contains(row, fit.place));
+            (fit.cost().0 + added.min(1) * 2 + added / 2 + usize::from(is_outside), fit.cost().1, fit.place)
         });
         free.into_iter().map(|fit| fit.place).collect()
     }

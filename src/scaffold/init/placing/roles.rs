@@ -156,10 +156,10 @@ impl Roles {
 fn joins(outline: &Outline<'_>, tables: &[InputTable], evidence: &[Evidence]) -> Vec<Option<Join>> {
     let choices: Vec<_> = evidence.iter().map(|own| own.choose(outline, None).ok()).collect();
     let mut joins = relations::find(tables, |one, many| {
-        // Nearly any table has a column that fits under the root, and that must not make each of its rows a document.
+        // Columns alone do not make a table the outer element. A supplier's name and IBAN fit the payer's just as well.
         let is_loop = |subject: &Subject| {
             evidence[one].described(outline).is_none_or(|own| outline.loop_of(own.element) == own.element)
-                && (subject.basis != Basis::Columns || subject.element != ROOT)
+                && subject.is_settled()
         };
         choices[one].filter(is_loop).is_some_and(|subject| evidence[many].can_be_in(outline, subject.element))
     });

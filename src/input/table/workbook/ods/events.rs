@@ -3,7 +3,7 @@
 //! Names are compared without their prefix, which every program is free to choose.
 
 use std::borrow::Cow;
-use std::io::{BufReader, Read, Take};
+use std::io::{BufRead, BufReader, Read, Take};
 
 use quick_xml::escape::resolve_xml_entity;
 use quick_xml::events::{BytesStart, Event};
@@ -26,6 +26,10 @@ impl Tag<'_> {
     #[inline]
     pub(super) fn name(&self) -> &str {
         self.0.local_name().into_inner()
+    }
+
+    pub(super) fn qualified_name(&self) -> String {
+        self.0.name().into_inner().to_owned()
     }
 
     /// Calls `visit` with the name and the value of each attribute.
@@ -124,6 +128,36 @@ impl<R: Read> Events<R> {
                 Node::Start(_) => depth += 1,
                 Node::End => depth -= 1,
                 Node::Text(_) => {}
+            }
+        }
+        Ok(())
+    }
+
+    /// As [`Self::skip_element`] for a table, and several times as quick, since it parses only the tags of tables.
+    /// From here on, end tags are no longer compared with their start tags.
+    pub(super) fn skip_table(&mut self, qualified_name: &str) -> Result<(), Problem> {
+        let config = self.reader.config_mut();
+        (config.check_end_names, config.allow_unmatched_ends) = (false, true);
+        let name = qualified_name.as_bytes();
+        let mut depth = usize::from(!std::mem::take(&mut self.owes_end));
+        while depth > 0 {
+            let bytes = self.reader.get_mut().fill_buf().map_err(Problem::damaged)?;
+            // A comment or a CDATA section may hold what looks like a tag, and the buffer may end inside a name.
+            let may_matter = |&at: &usize| match bytes[at + 1..].get(..name.len() + 2) {
+                None | Some([b'!' | b'?', ..]) => true,
+                Some([b'/', tag @ ..] | tag) => tag[name.len()] != b'-' && tag.starts_with(name),
+            };
+            let (tag, length) = (memchr::memchr_iter(b'<', bytes).find(may_matter), bytes.len());
+            self.reader.get_mut().consume(tag.unwrap_or(length));
+            if tag.is_none() && length > 0 {
+                continue;
+            }
+            self.buffer.clear();
+            match self.reader.read_event_into(&mut self.buffer) {
+                Ok(Event::Start(tag)) if tag.name().into_inner() == qualified_name => depth += 1,
+                Ok(Event::End(tag)) if tag.name().into_inner() == qualified_name => depth -= 1,
+                Ok(Event::Eof) => return self.next().map(drop),
+                other => _ = other.map_err(Problem::damaged)?,
             }
         }
         Ok(())

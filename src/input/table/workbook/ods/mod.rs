@@ -84,7 +84,8 @@ impl Outline {
                     let is_hidden =
                         tag.attribute("style-name")?.is_some_and(|style| styles.hidden_sheets.contains(&style));
                     sheets.push(Sheet { name: tag.attribute("name")?.unwrap_or_default(), is_visible: !is_hidden });
-                    events.skip_element()?;
+                    let name = tag.qualified_name();
+                    events.skip_table(&name)?;
                 }
                 Node::Start(tag) => {
                     if tag.name() == "null-date"

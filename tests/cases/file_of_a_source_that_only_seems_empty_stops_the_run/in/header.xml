@@ -1,0 +1,1 @@
+<Pays count="0"><PayHeader day="1"/><Errors/></Pays>

@@ -1,0 +1,1 @@
+<Pays><Old><Pay id="2"/></Old></Pays>

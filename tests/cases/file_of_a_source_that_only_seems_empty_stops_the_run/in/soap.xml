@@ -1,0 +1,1 @@
+<Envelope><Body><Fault><faultstring>busy</faultstring></Fault></Body></Envelope>

@@ -1,0 +1,1 @@
+<Pays><Transfer id="2"/></Pays>
