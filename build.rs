@@ -2,11 +2,8 @@
 
 use std::error::Error;
 use std::fmt::Write;
-use std::path::{Path, PathBuf};
-use std::{env, fs};
-
-#[path = "build/sample_files.rs"]
-mod sample_files;
+use std::path::PathBuf;
+use std::{env, fs, io};
 
 fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-changed=build.rs");
@@ -24,9 +21,36 @@ fn main() -> Result<(), Box<dyn Error>> {
 /// sample by its row in `samples/README.md`, and a new file by the change to the flow that names it.
 fn list_samples() -> Result<(), Box<dyn Error>> {
     let mut array = String::from("&[\n");
-    for path in sample_files::under(Path::new("."))? {
+    for path in sample_files()? {
         println!("cargo::rerun-if-changed={path}");
         writeln!(array, "({path:?}, include_bytes!(concat!(env!(\"CARGO_MANIFEST_DIR\"), \"/\", {path:?}))),")?;
     }
     Ok(fs::write(PathBuf::from(env::var("OUT_DIR")?).join("sample_files.rs"), array + "]\n")?)
+}
+
+/// The path of each file that the samples are made of, in order.
+fn sample_files() -> io::Result<Vec<String>> {
+    let mut waiting = ["samples", "schemas", "rules"].map(String::from).to_vec();
+    let mut files = Vec::new();
+    while let Some(folder) = waiting.pop() {
+        for entry in fs::read_dir(&folder)? {
+            let entry = entry?;
+            let name = entry.file_name().to_string_lossy().into_owned();
+            if is_leftover(&name) {
+                continue;
+            }
+            let list = if entry.file_type()?.is_dir() { &mut waiting } else { &mut files };
+            list.push(format!("{folder}/{name}"));
+        }
+    }
+    files.sort();
+    Ok(files)
+}
+
+/// Outputs, journals with the files that SQLite keeps beside them, and the files of editors and of Python.
+fn is_leftover(name: &str) -> bool {
+    matches!(name, "out" | "__pycache__")
+        || name.starts_with('.')
+        || name.ends_with('~')
+        || name.rsplit_once('.').is_some_and(|(_, ending)| ending == "db" || ending.starts_with("db-"))
 }

@@ -11,7 +11,8 @@ use crate::error::Error;
 use crate::input::xml::{Resolver, SchemaKind};
 use crate::model::XsdVersion;
 use crate::validate::CompiledSchematrons;
-use crate::validate::grammar::{self, Grammar};
+use crate::validate::grammar::Grammar;
+use crate::validate::grammar_kinds;
 use crate::validate::xsd::{OpenRoot, Schemas};
 
 /// Values that are made when they are first asked for. Threads that want the same one wait for each other.
@@ -82,7 +83,7 @@ impl CompiledSchemas {
         resolver: &Resolver,
     ) -> Result<Arc<dyn Grammar>, Error> {
         let key = (kind, Sources::new(&[file.to_owned()], resolver));
-        self.grammars.get_or_try(key, || grammar::load(kind, file, resolver))
+        self.grammars.get_or_try(key, || grammar_kinds::load(kind, file, resolver))
     }
 }
 

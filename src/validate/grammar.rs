@@ -2,13 +2,11 @@
 //!
 //! The XSD is apart from these, since it also gives templates, rules and `init` the types of values.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::Validator;
 use super::schematron::EmbeddedRules;
-use crate::error::{Error, Mistake};
-use crate::input::xml::{Resolver, SchemaKind};
 use crate::model::{Constraint, Name, NodeId, Tree};
 use crate::xpath::Now;
 
@@ -36,21 +34,6 @@ pub(crate) trait Grammar: Send + Sync {
 
     /// The files that it was made from.
     fn files(&self) -> &[PathBuf];
-}
-
-type Load = fn(&Path, &Resolver) -> Result<Arc<dyn Grammar>, Error>;
-
-/// What loads each kind.
-const KINDS: &[(SchemaKind, Load)] = &[
-    (SchemaKind::Dtd, super::dtd::load),
-    (SchemaKind::RelaxNg, |path, resolver| super::relaxng::load(path, SchemaKind::RelaxNg, resolver)),
-    (SchemaKind::RelaxNgCompact, |path, resolver| super::relaxng::load(path, SchemaKind::RelaxNgCompact, resolver)),
-];
-
-pub(crate) fn load(kind: SchemaKind, path: &Path, resolver: &Resolver) -> Result<Arc<dyn Grammar>, Error> {
-    let unknown = || Error::Schema(Mistake::in_file(path, "this kind of schema is not supported"));
-    let (_, load) = KINDS.iter().find(|&&(known, _)| known == kind).ok_or_else(unknown)?;
-    load(path, resolver)
 }
 
 /// All the grammars that a document must obey.

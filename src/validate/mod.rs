@@ -7,6 +7,7 @@ mod datatypes;
 mod division;
 pub(crate) mod dtd;
 pub(crate) mod grammar;
+pub(crate) mod grammar_kinds;
 mod order;
 mod partials;
 mod relaxng;

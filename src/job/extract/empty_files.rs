@@ -61,8 +61,9 @@ impl<'a> EmptyFiles<'a> {
         let is_unknown = |path: &&ElementPath| path.count > 0 && !self.known.contains(&census.spell(path));
         let wanted = self.steps.last().map_or("", String::as_str);
         let has_empty_list = census.paths.iter().any(|path| local_name(&path.step) == wanted && path.count == 0);
-        let may_be_empty = self.allow_empty || !self.known.is_empty();
-        if !may_be_empty && !(has_empty_list && self.mapping.header().is_some()) {
+        let may_be_empty =
+            self.allow_empty || !self.known.is_empty() || (has_empty_list && self.mapping.header().is_some());
+        if !may_be_empty {
             return refuse(no_match(record, file)?);
         }
         let mut error = ServerError { is_json: file.json.is_some() && !has_empty_list, ..ServerError::default() };

@@ -7,19 +7,19 @@ use std::ops::Range;
 
 use hashbrown::HashSet;
 
+use super::failure::Failure;
 use super::key_paths::KeyPaths;
 use super::links::LinkedFile;
-use super::mapping::{Mapping, RowBuffer, RowOutcome, UNKNOWN_PREFIX};
+use super::mapping::{Mapping, RowBuffer, RowOutcome};
 use super::packed::{Row, rows};
 use crate::engine::pending::PendingFinding;
 use crate::engine::validation::ContextLevel;
 use crate::error::Error;
 use crate::input::xml::{self, Anywhere, Chunk, Nodes, Outline, Workers, XmlFile, start_of};
 use crate::libxml::Stop;
-use crate::model::message::Message;
 use crate::model::{NodeId, Tree};
 use crate::output::{RowEncoder, Spool};
-use crate::xpath::{Env, EvalError, Focus, is_ncname};
+use crate::xpath::{Env, Focus, is_ncname};
 
 /// Rows go to the spool in runs of about this size.
 const RUN_BYTES: usize = 1 << 20;
@@ -89,27 +89,6 @@ pub(in crate::job) fn edit_rows(
         })?;
     }
     Ok(())
-}
-
-/// Why a file gave no rows.
-pub(in crate::job) enum Failure {
-    /// [`Stop::Halted`] means that a chunk was not enough context.
-    Stopped(Stop),
-    /// A path fails on the file as a whole.
-    Refused(Message),
-    Error(Error),
-}
-
-impl From<EvalError> for Failure {
-    fn from(error: EvalError) -> Self {
-        match error {
-            EvalError::OutOfReach => Self::Stopped(Stop::Halted),
-            EvalError::Failure(failure) if failure.code == UNKNOWN_PREFIX => {
-                Self::Refused(failure.message + " or with --namespace")
-            }
-            EvalError::Failure(failure) => Self::Refused(failure.message),
-        }
-    }
 }
 
 pub(in crate::job) struct Extractor<'a> {

@@ -2,51 +2,27 @@
 
 use std::borrow::Cow;
 use std::ops::Range;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use hashbrown::HashSet;
 use smallvec::SmallVec;
 
-use super::extractor::Failure;
+use super::failure::{Failure, failed, name_of_link_in_data, several_values, structure_in_cell};
 use super::key_spellings;
 use super::leaves::{self, is_json_structure, value_of};
 use super::links::{Link, LinkedFile};
+use super::mapping_spec::MappingSpec;
 use super::packed::{Entry, pack_row};
 use crate::engine::checks::Checks;
-use crate::engine::pending::{PendingFinding, clipped};
-use crate::error::{Error, Mistake};
-use crate::generate::seen_from;
+use crate::engine::pending::PendingFinding;
+use crate::error::Error;
 use crate::input::table::sent::{reads_variable, varies_by_run};
 use crate::input::xml::start_of;
-use crate::job::outputs::stem_of;
-use crate::model::message::{Message, message};
-use crate::model::wording::{listed, shortened};
-use crate::model::{Marks, NodeId, NodeKind, Numbering, Paths, Symbol, Tree, Wording};
+use crate::model::wording::listed;
+use crate::model::{Marks, NodeId, NodeKind, Symbol, Tree};
 use crate::output::RowEncoder;
-use crate::xpath::{
-    Axis, Dialect, Env, EvalError, Expression, Focus, Item, LocationPath, Now, Pattern, StaticContext, SyntaxError,
-};
+use crate::xpath::{Axis, Env, EvalError, Expression, Focus, Item, LocationPath, Now, Pattern};
 use crate::yaml::Located;
-
-/// The code of a failure that every row of a file would have.
-pub(super) const UNKNOWN_PREFIX: &str = "XPST0081";
-
-/// What a flow or the options say about a table. Line 0 is the command line.
-#[derive(Debug, Clone, Default)]
-pub(crate) struct MappingSpec {
-    pub flow: PathBuf,
-    pub record: Option<Located<String>>,
-    pub when: Option<Located<String>>,
-    /// If there are no fields, each attribute and leaf is a column.
-    pub fields: Vec<(String, Located<String>)>,
-    pub namespaces: Vec<(String, String)>,
-    pub params: Vec<(String, String)>,
-    pub now: Now,
-    /// The record paths of the tables whose rows can be a `_parent`.
-    pub parents: Vec<Located<String>>,
-    /// Every link is a column, before the others.
-    pub adds_links: bool,
-}
 
 #[derive(Debug, Clone)]
 pub(crate) struct Mapping {
@@ -85,59 +61,6 @@ pub(super) struct RowBuffer<'a> {
     pub is_filled: &'a mut [bool],
     /// Without it, links are blank.
     pub linked: Option<&'a LinkedFile>,
-}
-
-impl MappingSpec {
-    fn compile<T>(
-        &self,
-        what: &str,
-        text: &Located<String>,
-        file: &Path,
-        compile: fn(&str, &mut StaticContext<'_>) -> Result<T, SyntaxError>,
-    ) -> Result<T, Error> {
-        let (stem, name) = (stem_of(file), self.name_of(file));
-        let params = self.params.iter().map(|(name, value)| (name.as_str(), value.as_str()));
-        let params = params.chain([("file", &*stem), (Link::File.column(), &*name)]);
-        let mut context = StaticContext::new(Dialect::Gate).with_namespaces(&self.namespaces).with_params(params);
-        compile(text, &mut context)
-            .map_err(|error| self.mistake(text.line, format!("in {what} \"{}\": {error}", shortened(text))))
-    }
-
-    /// What `_file` gives. It is relative to the flow, so that it does not depend on the working folder.
-    fn name_of(&self, file: &Path) -> String {
-        match self.flow.parent().filter(|folder| folder.is_absolute() == file.is_absolute() && file != "-") {
-            Some(folder) => seen_from(folder, file).display().to_string(),
-            None => file.display().to_string(),
-        }
-    }
-
-    pub(crate) fn has_parent_field(&self) -> bool {
-        self.fields.iter().any(|(_, text)| Link::of_field(text) == Some(Link::Parent))
-    }
-
-    /// Adds the links that `adds_links` asks for to the fields, if there are any, and returns the position of each.
-    fn add_links(&mut self) -> Vec<(usize, Link)> {
-        if self.adds_links && self.fields.is_empty() {
-            return Link::ALL.into_iter().enumerate().collect();
-        }
-        let is_added = |link: &Link| {
-            let is_same =
-                |(name, text): &(String, Located<String>)| name == link.column() && Link::of_field(text) == Some(*link);
-            self.adds_links && !self.fields.iter().any(is_same)
-        };
-        let field = |link: Link| (link.column().to_owned(), Located { value: format!("${}", link.column()), line: 0 });
-        let added: Vec<_> = Link::ALL.into_iter().filter(is_added).map(field).collect();
-        self.fields.splice(..0, added);
-        self.fields
-            .iter()
-            .enumerate()
-            .filter_map(|(position, (_, text))| Some((position, Link::of_field(text)?)))
-            .collect()
-    }
-
-    pub(super) fn mistake(&self, line: u64, message: String) -> Error {
-        if line == 0 { Error::Usage(message) } else { Error::Flow(Mistake::at(&self.flow, line, message)) }
-    }
 }
 
 impl Mapping {
@@ -513,71 +436,4 @@ fn cell_of<'a>(items: &'a [Item<'_>], tree: &'a Tree) -> Result<Option<Cow<'a, s
         [item] => Some(item.text(tree)?),
         _ => Some(items.iter().map(|item| item.text(tree)).collect::<Result<Vec<_>, _>>()?.join("\n").into()),
     })
-}
-
-fn finding_at(tree: &Tree, node: NodeId, message: Message) -> PendingFinding {
-    let path = Paths::new(tree, Numbering::None).of(node);
-    PendingFinding { path, ..PendingFinding::error("source", tree.origin(node), Wording::whole(message)) }
-}
-
-#[cold]
-fn failed(what: &str, error: EvalError, tree: &Tree, row: NodeId) -> Result<PendingFinding, EvalError> {
-    match error {
-        EvalError::Failure(failure) if failure.code != UNKNOWN_PREFIX => {
-            let finding = finding_at(tree, failure.node.unwrap_or(row), message!("in {}: {}", what, failure.message));
-            Ok(PendingFinding { value: failure.value.as_deref().map(clipped), ..finding })
-        }
-        other => Err(other),
-    }
-}
-
-#[cold]
-fn structure_in_cell(name: &str, field: &Expression, tree: &Tree, value: NodeId) -> PendingFinding {
-    let first = tree.child_elements(value).next().map(|child| tree.name(child)).expect("a structure has a value");
-    let message = message!(
-        "the field {} is an object or a list, but a cell holds one value; name a part of it, such as {}/{}",
-        name,
-        shortened(field.text()),
-        first
-    );
-    finding_at(tree, value, message)
-}
-
-#[cold]
-fn name_of_link_in_data(link: Link) -> Message {
-    let name = link.column();
-    message!(
-        "the rows have a {} of their own; write ./{} for that, or ${} for the one that links rows",
-        name,
-        name,
-        name
-    )
-}
-
-#[cold]
-fn several_values(
-    name: &str,
-    field: &Expression,
-    items: &[Item<'_>],
-    tree: &Tree,
-    row: NodeId,
-) -> Result<PendingFinding, EvalError> {
-    let shown = |item: &Item<'_>| match item.text(tree) {
-        Err(EvalError::OutOfReach) => Err(EvalError::OutOfReach),
-        text => Ok(Message::value(&text.unwrap_or_default())),
-    };
-    let text = shortened(field.text());
-    let more = if items.len() > 2 { ", …" } else { "" };
-    let message = message!(
-        "the field {} has {} values ({}, {}{}), but a cell holds one; join them with string-join({}, ', '), \
-         or pick one with ({})[1]",
-        name,
-        items.len(),
-        shown(&items[0])?,
-        shown(&items[1])?,
-        more,
-        text,
-        text
-    );
-    Ok(finding_at(tree, row, message))
 }

@@ -6,11 +6,13 @@
 mod choice;
 mod empty_files;
 mod extractor;
+mod failure;
 mod key_paths;
 mod key_spellings;
 mod leaves;
 mod links;
 mod mapping;
+mod mapping_spec;
 mod output;
 mod packed;
 mod source;
@@ -19,10 +21,12 @@ mod tests;
 
 pub(super) use choice::no_match;
 pub(crate) use choice::{Opened, Opening, pick_record};
-pub(super) use extractor::{ExtractedRows, Extractor, Failure, Loop, edit_rows};
+pub(super) use extractor::{ExtractedRows, Extractor, Loop, edit_rows};
+pub(super) use failure::Failure;
 pub(super) use leaves::{Columns, Leaves, Levels};
 pub(super) use links::{Link, follow_parents, id_from};
-pub(crate) use mapping::{Mapping, MappingSpec};
+pub(crate) use mapping::Mapping;
+pub(crate) use mapping_spec::MappingSpec;
 pub(super) use output::Destination;
 pub use output::RowFormat;
 pub(super) use packed::{Entry, Row, rows};
