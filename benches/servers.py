@@ -41,7 +41,9 @@ class MariaDb:
         if "TEST_MARIADB_PORT" not in os.environ:
             raise NotRun("needs the server of scripts/with-mariadb.sh")
         self.password, self.port = os.environ["TEST_MARIADB_PASSWORD"], os.environ["TEST_MARIADB_PORT"]
-        self.url = f"odbc:Driver=MariaDB;Server=127.0.0.1;Port={self.port};Database=bench;UID=tester;PWD={self.password}"
+        self.url = (
+            f"odbc:Driver=MariaDB;Server=127.0.0.1;Port={self.port};Database=bench;UID=tester;PWD={self.password}"
+        )
 
     def sql(self, statements: str) -> str:
         login = ["--host=127.0.0.1", f"--port={self.port}", "--user=tester", f"--password={self.password}"]
