@@ -6,6 +6,8 @@ export PKG_CONFIG_PATH := $(shell brew --prefix)/opt/libxml2/lib/pkgconfig:$(she
 endif
 
 DEMO := samples/orders
+DEMO_BUILD := --no-default-features --features sqlite
+QUEUE_TESTS := queue::
 PYTHON_LINTERS := ruff==0.17.8 mypy==2.5.0
 QUEUE_CLIENT := pika==1.5.2
 DUCKDB := duckdb==2.0.1
@@ -17,14 +19,14 @@ venv = scripts/setup.sh python && { [ -x $(TARGET)/venv/$(1)/bin/pip ] || python
 	&& $(TARGET)/venv/$(1)/bin/pip install --quiet --no-compile $(2)
 
 .PHONY: demo install test browser-test saxon-test parquet-test conformance integration integration-postgres integration-queue
-.PHONY: integration-odbc
+.PHONY: integration-odbc test-slow
 .PHONY: integration-queue-3 integration-queue-4 build-queue-tests bench bench-smoke spark wheel lint setup setup-test setup-bench
 
-# A debug build: it is quicker to make, and the tests share it.
+# A debug build without the clients of servers, since that is the quickest to make.
 demo: setup
-	cargo build --locked
+	cargo build --locked --bin xmlgate $(DEMO_BUILD)
 	@printf '\n$$ xmlgate run $(DEMO)/flow.yaml\n'
-	@cargo run --locked --quiet -- run $(DEMO)/flow.yaml
+	@$(TARGET)/debug/xmlgate run $(DEMO)/flow.yaml
 	@for file in $(DEMO)/out/orders.xml $(DEMO)/out/*.rejects.csv; do printf '\n$$ cat %s\n' $$file; cat $$file; done
 
 install: setup
@@ -37,6 +39,9 @@ test: setup-test
 browser-test:
 	@scripts/setup.sh browser
 	cargo test --locked --test cli -- --ignored html::
+
+# What .ci/run leaves out, to stay within 20 minutes on two cores.
+test-slow: saxon-test conformance integration-queue bench-smoke
 
 # XSLT 2.0 and 3.0, which need Java: on Debian's Saxon, and on Saxon 12.
 saxon-test:
@@ -75,7 +80,7 @@ integration-queue:
 
 # One test restarts the broker, so they take turns.
 queue-tests = BROKER_PYTHON=$(TARGET)/venv/queue/bin/python scripts/rabbitmq.sh with \
-	cargo test --locked --test cli -- --ignored queue:: --test-threads 1
+	cargo test --locked --test cli -- --ignored $(QUEUE_TESTS) --test-threads 1
 
 integration-queue-3: build-queue-tests
 	@scripts/setup.sh queue
