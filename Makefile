@@ -24,7 +24,7 @@ venv = scripts/setup.sh python && { [ -x $(TARGET)/venv/$(1)/bin/pip ] || python
 
 # A debug build without the clients of servers, since that is the quickest to make.
 demo: setup
-	cargo build --locked --bin xmlgate $(DEMO_BUILD)
+	CARGO_INCREMENTAL=0 cargo build --locked --bin xmlgate $(DEMO_BUILD)
 	@printf '\n$$ xmlgate run $(DEMO)/flow.yaml\n'
 	@$(TARGET)/debug/xmlgate run $(DEMO)/flow.yaml
 	@for file in $(DEMO)/out/orders.xml $(DEMO)/out/*.rejects.csv; do printf '\n$$ cat %s\n' $$file; cat $$file; done

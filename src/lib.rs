@@ -21,6 +21,11 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 #![warn(missing_docs, unreachable_pub)]
+// Some of the code that the features share is needed by only one of them.
+#![cfg_attr(
+    not(all(feature = "amqp", feature = "odbc", feature = "parquet", feature = "postgres", feature = "sqlite")),
+    allow(dead_code, unused_imports)
+)]
 
 mod charset;
 mod config;
